@@ -1,0 +1,109 @@
+// Package step runs user code so that nothing it does can stop ebb: a step
+// may fail, panic, end its goroutine or never return.
+package step
+
+import (
+	"context"
+	"runtime"
+	"runtime/debug"
+	"sync"
+	"time"
+)
+
+// Label names a step in logs and errors, as in "stop *db.Pool".
+type Label struct {
+	Action  string
+	Subject string
+}
+
+func (l Label) String() string { return l.Action + " " + l.Subject }
+
+// Call is a step on a goroutine of its own.
+type Call struct {
+	ctx  context.Context
+	done chan struct{}
+
+	mu        sync.Mutex // guards the rest
+	label     Label
+	since     time.Time
+	goroutine uint64
+	awaited   bool
+	finished  bool
+	abandoned bool
+	err       error
+}
+
+// Go begins fn and returns at once. When fn has ended, in whatever way, then
+// is called on the same goroutine, unless it is nil; late tells it that the
+// call had been given up on.
+func Go(ctx context.Context, label Label, fn func(context.Context) error, then func(err error, late bool)) *Call {
+	c := &Call{ctx: ctx, done: make(chan struct{}), label: label, since: time.Now()}
+	go c.run(fn, then)
+	return c
+}
+
+func (c *Call) run(fn func(context.Context) error, then func(error, bool)) {
+	c.enlist()
+	err := errGoexit
+	defer func() {
+		if value := recover(); value != nil {
+			err = &panicError{value: value, stack: debug.Stack()}
+		}
+		late := c.finish(err)
+		if then != nil {
+			then(c.err, late)
+		}
+		c.delist()
+		close(c.done)
+	}()
+	err = fn(c.ctx)
+}
+
+func (c *Call) finish(err error) (late bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err != nil { // set by Exit
+		err = c.err
+	}
+	if err != nil {
+		c.err = &Error{Label: c.label, Err: err}
+	}
+	c.finished = true
+	return c.abandoned
+}
+
+// abandon gives the call up, unless it has just finished.
+func (c *Call) abandon() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.abandoned = !c.finished
+	return c.abandoned
+}
+
+// Done is closed when the call has ended.
+func (c *Call) Done() <-chan struct{} { return c.done }
+
+// Context returns the context that the call was given.
+func (c *Call) Context() context.Context { return c.ctx }
+
+// Relabel says that the call has moved on to other user code.
+func (c *Call) Relabel(label Label) {
+	now := time.Now()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.label, c.since = label, now
+}
+
+// Exit ends the call with err. Only the call's own goroutine may use it.
+func (c *Call) Exit(err error) {
+	c.mu.Lock()
+	c.err = err
+	c.mu.Unlock()
+	runtime.Goexit()
+}
+
+func (c *Call) progress() Progress {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return Progress{Label: c.label, Since: c.since, GivenUp: c.abandoned}
+}
