@@ -14,9 +14,9 @@ func Order(n int) Option { return func(o *bus.Options) { o.Order = n } }
 // A publish into a full queue waits for room until its context ends, or fails
 // with [ErrQueueFull] if the wait would deadlock.
 //
-// The listener's context is not the publisher's: it ends only if closing gives
-// up on the listener. Its errors and panics are logged, and it goes on to the
-// next event.
+// The listener's context is not the publisher's: it ends after the listener's
+// last event, or when closing gives up on it. Its errors and panics are logged,
+// and it goes on to the next event.
 func Async(queue int) Option {
 	return func(o *bus.Options) { o.Async, o.Queue = true, queue }
 }

@@ -35,8 +35,9 @@ type Config struct {
 	// Context is the parent of the contexts that asynchronous listeners get.
 	Context context.Context
 	// OnError receives the failures that no caller can: the errors, panics and
-	// Goexits of asynchronous listeners. Each names its listener. It may be
-	// called concurrently. The default logs through log/slog.
+	// Goexits of asynchronous listeners, and those of a publish that a Goexit
+	// cut short. Each names its listener. It may be called concurrently.
+	// The default logs through log/slog.
 	OnError func(error)
 }
 
@@ -46,7 +47,7 @@ type Bus struct {
 	core *core
 
 	// Guarded by core.mu.
-	subs    map[*subscription]struct{} // live ones
+	subs    subscriptionSet // live ones
 	gates   map[reflect.Type]*gate
 	queues  map[*queue]struct{} // until their workers end, which may be after unsubscribing
 	ended   bool                // takes no more subscriptions
@@ -65,8 +66,8 @@ type core struct {
 	// lane's lock, and never held while a listener runs.
 	mu         sync.Mutex
 	views      []*Bus // those that have ever subscribed
-	concrete   map[reflect.Type][]*subscription
-	interfaces []*subscription
+	concrete   map[reflect.Type]subscriptionSet
+	interfaces subscriptionSet
 	lanes      map[reflect.Type]any // *lane[T] for each T with an asynchronous listener
 	registered uint64               // subscriptions so far
 	hold       hold
@@ -82,9 +83,10 @@ func New(cfg Config) *Bus {
 		cfg.OnError = func(err error) { slog.Error("event listener failed", "error", err) }
 	}
 	return &Bus{core: &core{
-		Config:   cfg,
-		concrete: map[reflect.Type][]*subscription{},
-		lanes:    map[reflect.Type]any{},
+		Config:     cfg,
+		concrete:   map[reflect.Type]subscriptionSet{},
+		interfaces: subscriptionSet{},
+		lanes:      map[reflect.Type]any{},
 	}}
 }
 
@@ -116,28 +118,3 @@ func (b *Bus) Queued() bool {
 }
 
 func (b *Bus) usable() bool { return b != nil && b.core != nil }
-
-// await waits on cond, whose lock the caller holds, until ready reports true or
-// ctx ends. It returns ready's last answer.
-func await(ctx context.Context, cond *sync.Cond, ready func() bool) bool {
-	if ready() {
-		return true
-	}
-	if ctx.Done() != nil {
-		defer context.AfterFunc(ctx, func() { broadcast(cond) })()
-	}
-	for ctx.Err() == nil {
-		cond.Wait()
-		if ready() {
-			return true
-		}
-	}
-	return false
-}
-
-// broadcast takes cond's lock so as not to miss a goroutine that is about to wait.
-func broadcast(cond *sync.Cond) {
-	cond.L.Lock()
-	defer cond.L.Unlock()
-	cond.Broadcast()
-}

@@ -31,7 +31,7 @@ func (c *core) delivering() bool {
 	return false
 }
 
-// fromListener reports whether a publish with ctx is a listener's doing.
+// fromListener reports whether a call with ctx is a listener's doing.
 func (c *core) fromListener(ctx context.Context) bool {
 	return ctx.Value(queueKey{c}) != nil || c.delivering()
 }

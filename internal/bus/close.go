@@ -33,7 +33,7 @@ func (b *Bus) Close(ctx context.Context) error {
 		return errNilContext
 	}
 	cl := b.beginClose()
-	if b.Delivering() {
+	if b.core.fromListener(ctx) {
 		return nil
 	}
 	select {

@@ -31,7 +31,7 @@ func Deliveries[E any](b *Bus, e E) []Delivery {
 	var deliveries []Delivery
 	for _, s := range c.listenersOf(event) {
 		if s.queue != nil {
-			deliveries = append(deliveries, s.queue.lane.delivery(s.queue, e))
+			deliveries = append(deliveries, s.queue.lane.delivery(s, e))
 		} else {
 			deliveries = append(deliveries, c.delivery(s, e))
 		}
@@ -51,17 +51,16 @@ func (c *core) delivery(s *subscription, e any) Delivery {
 	}}
 }
 
-func (l *lane[T]) delivery(q *queue, e any) Delivery {
-	boxes := []*mailbox[T]{l.mailboxes[q]}
+func (l *lane[T]) delivery(sub *subscription, e any) Delivery {
+	s := l.newSender(sub)
 	var number atomic.Uint64
 	return Delivery{
-		Listener: q.sub.name,
+		Listener: sub.name,
 		Call: func(ctx context.Context) error {
-			l.mu.Lock()
-			n, err := l.sendAndUnlock(ctx, e.(T), boxes)
+			n, err := s.send(ctx, e.(T))
 			number.Store(n)
 			return err
 		},
-		Flush: func(ctx context.Context) error { return q.flush(ctx, number.Load()) },
+		Flush: func(ctx context.Context) error { return sub.queue.flush(ctx, number.Load()) },
 	}
 }

@@ -2,10 +2,8 @@ package bus
 
 import (
 	"context"
-	"errors"
+	"runtime"
 )
-
-var errGoexit = errors.New("called runtime.Goexit")
 
 // mailbox holds a queue's events and runs its worker. Publishers append to the
 // inbox and the worker swaps it for its spent batch, so it takes the lock once
@@ -21,18 +19,20 @@ type mailbox[T any] struct {
 func startQueue[T any](b *Bus, s *subscription, fn func(context.Context, T) error, limit int) *queue {
 	l := laneFor[T](b.core)
 	m := &mailbox[T]{fn: fn, queue: queue{sub: s, view: b, lane: l, limit: uint64(limit), progress: &l.progress}}
-	m.work.L = &l.mu
+	m.work.L = l
 	m.ctx, m.cancel = context.WithCancel(context.WithValue(b.core.Context, queueKey{b.core}, &m.queue))
 	l.mailboxes[&m.queue] = m
 	go runWorker(m.serve)
 	return &m.queue
 }
 
-// push accepts e. The caller holds the lane's lock.
-func (m *mailbox[T]) push(e T) {
-	m.inbox = append(m.inbox, e)
-	m.accepted++
+// push accepts events and returns the number of the last. The caller holds the
+// lane's lock.
+func (m *mailbox[T]) push(events ...T) uint64 {
+	m.inbox = append(m.inbox, events...)
+	m.accepted += uint64(len(events))
 	m.rouse()
+	return m.accepted
 }
 
 // serve delivers events until the queue is finished. If the listener panics or
@@ -46,11 +46,7 @@ func (m *mailbox[T]) serve() {
 			return
 		}
 		defer func() { go runWorker(m.serve) }()
-		err := errGoexit
-		if value := recover(); value != nil {
-			err = panicError(value)
-		}
-		c.OnError(m.sub.failed(err))
+		c.OnError(m.sub.failed(abortError(recover())))
 	}()
 	for m.deliverBatch() && m.nextBatch() {
 		continue
@@ -65,6 +61,7 @@ func (m *mailbox[T]) deliverBatch() bool {
 	if taken&abandonedBit != 0 {
 		return false
 	}
+	fn, ctx := m.fn, m.ctx // off the cache lines that publishers write
 	for _, e := range m.batch[taken-m.handled:] {
 		if m.taken.Add(1)&abandonedBit != 0 {
 			return false
@@ -73,7 +70,7 @@ func (m *mailbox[T]) deliverBatch() bool {
 			m.watched.Store(false)
 			broadcast(m.progress)
 		}
-		if err := m.fn(m.ctx, e); err != nil {
+		if err := fn(ctx, e); err != nil {
 			m.view.core.OnError(m.sub.failed(err))
 		}
 	}
@@ -83,6 +80,11 @@ func (m *mailbox[T]) deliverBatch() bool {
 // nextBatch waits for more events, and reports false if none can come.
 func (m *mailbox[T]) nextBatch() bool {
 	clear(m.batch)
+	if n := uint64(len(m.batch)); n > 1 && n < m.limit/2 {
+		// The worker is outrunning a stream. Let the next batch grow instead of
+		// fighting the publisher for the lock.
+		runtime.Gosched()
+	}
 	m.work.L.Lock()
 	defer m.work.L.Unlock()
 	m.handled += uint64(len(m.batch))

@@ -40,7 +40,7 @@ func newPlan[E any](c *core, event reflect.Type) *step[E] {
 
 func newStep[E any](c *core, subs []*subscription) *step[E] {
 	if q := subs[0].queue; q != nil {
-		return &step[E]{enqueue: handlerFor[E](q.lane.sender(subs))}
+		return &step[E]{enqueue: handlerFor[E](q.lane.handler(subs))}
 	}
 	s := &step[E]{core: c, gate: subs[0].gate}
 	for _, sub := range subs {
@@ -49,48 +49,53 @@ func newStep[E any](c *core, subs []*subscription) *step[E] {
 	return s
 }
 
-// deliver runs s and the steps after it.
+// deliver runs s, which may be nil, and the steps after it.
 func (s *step[E]) deliver(ctx context.Context, e E) error {
 	var errs []error
 	for ; s != nil; s = s.next {
-		if s.enqueue != nil {
-			if err := s.enqueue(ctx, e); err != nil {
-				errs = append(errs, err)
-			}
-			continue
+		if s.enqueue == nil {
+			errs = append(errs, s.callListeners(ctx, e, s.listeners)...)
+		} else if err := s.enqueue(ctx, e); err != nil {
+			errs = append(errs, err)
 		}
-		for i := 0; i < len(s.listeners); {
-			i = s.callListeners(ctx, e, i, &errs)
-		}
-	}
-	if errs == nil {
-		return nil
 	}
 	return errors.Join(errs...)
 }
 
-// callListeners calls the listeners from index first on, until one panics, and
-// returns the index to go on from. Delivering looks for it on the stack.
-func (s *step[E]) callListeners(ctx context.Context, e E, first int, errs *[]error) (next int) {
-	returned := false
+// callListeners calls each of listeners, whatever the others do. Delivering
+// looks for it on the stack.
+func (s *step[E]) callListeners(ctx context.Context, e E, listeners []listener[E]) (errs []error) {
+	done := 0
 	s.gate.enter()
 	defer func() {
-		s.gate.leave()
-		if !returned {
-			*errs = append(*errs, s.listeners[next].failed(panicError(recover())))
-			next++
+		if done < len(listeners) {
+			errs = s.resume(ctx, e, listeners[done:], errs, recover())
+		} else {
+			s.gate.leave()
 		}
 	}()
-	for next = first; next < len(s.listeners); next++ {
-		l := &s.listeners[next]
+	for i := range listeners {
+		l := &listeners[i]
 		if l.ended.Load() {
 			if s.core.sealed() {
-				*errs = append(*errs, l.failed(ErrClosed))
+				errs = append(errs, l.failed(ErrClosed))
 			}
 		} else if err := l.fn(ctx, e); err != nil {
-			*errs = append(*errs, l.failed(err))
+			errs = append(errs, l.failed(err))
 		}
+		done = i + 1
 	}
-	returned = true
-	return next
+	return errs
+}
+
+// resume finishes a callListeners in which listeners[0] panicked or called Goexit.
+func (s *step[E]) resume(ctx context.Context, e E, listeners []listener[E], errs []error, recovered any) []error {
+	defer s.gate.leave()
+	errs = append(errs, listeners[0].failed(abortError(recovered)))
+	errs = append(errs, s.callListeners(ctx, e, listeners[1:])...)
+	if recovered == nil {
+		// The goroutine is ending, so Publish will neither go on nor return.
+		s.core.OnError(errors.Join(append(errs, s.next.deliver(ctx, e))...))
+	}
+	return errs
 }

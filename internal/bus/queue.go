@@ -28,7 +28,6 @@ type queue struct {
 	work      sync.Cond  // wakes the worker
 	progress  *sync.Cond // wakes all who wait for any worker of the lane
 	accepted  uint64
-	roomUntil uint64 // accepted may grow to this without a look at taken
 	handled   uint64 // brought up to date between batches
 	blocked   int    // publishers waiting for room
 	asleep    bool
@@ -42,13 +41,9 @@ type queue struct {
 	_       cacheLine
 }
 
-// hasRoom reports whether one more event fits. The caller holds the lane's lock.
-func (q *queue) hasRoom() bool {
-	if q.accepted < q.roomUntil {
-		return true
-	}
-	q.roomUntil = q.taken.Load() + q.limit
-	return q.accepted < q.roomUntil
+// room returns how many more events fit. The caller holds the lane's lock.
+func (q *queue) room() uint64 {
+	return q.limit - min(q.limit, q.accepted-q.taken.Load()&^abandonedBit)
 }
 
 // rouse wakes the worker. The caller holds the lane's lock.

@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"sync/atomic"
 )
@@ -17,13 +18,24 @@ type route[E any] struct {
 
 func (r *route[E]) discardPlan() { r.plan.Store(nil) }
 
+// publish runs a plan of one step itself, which saves the common case a call.
 func (r *route[E]) publish(ctx context.Context, e E) error {
-	if r != nil && ctx != nil {
-		if plan := r.plan.Load(); plan != nil {
-			return plan.deliver(ctx, e)
-		}
+	if r == nil || ctx == nil {
+		return r.publishUnplanned(ctx, e)
 	}
-	return r.publishUnplanned(ctx, e)
+	s := r.plan.Load()
+	switch {
+	case s == nil:
+		return r.publishUnplanned(ctx, e)
+	case s.next != nil:
+		return s.deliver(ctx, e)
+	case s.enqueue != nil:
+		return s.enqueue(ctx, e)
+	}
+	if errs := s.callListeners(ctx, e, s.listeners); errs != nil {
+		return errors.Join(errs...)
+	}
+	return nil
 }
 
 func (r *route[E]) publishUnplanned(ctx context.Context, e E) error {

@@ -3,6 +3,7 @@ package bus
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -28,6 +29,8 @@ type subscription struct {
 	// ended is set under core.mu, and read by publishes whose plan is older.
 	ended atomic.Bool
 }
+
+type subscriptionSet map[*subscription]struct{}
 
 // Subscribe registers fn with the view b. It panics if b or fn is nil. On a
 // drained view or a closed bus it does nothing.
@@ -67,7 +70,7 @@ func Subscribe[E any](b *Bus, fn func(context.Context, E) error, o Options) (uns
 func (b *Bus) add(s *subscription) {
 	c := b.core
 	if b.subs == nil {
-		b.subs = map[*subscription]struct{}{}
+		b.subs = subscriptionSet{}
 		b.gates = map[reflect.Type]*gate{}
 		b.queues = map[*queue]struct{}{}
 		c.views = append(c.views, b)
@@ -75,7 +78,7 @@ func (b *Bus) add(s *subscription) {
 	b.subs[s] = struct{}{}
 	c.registered++
 	s.seq = c.registered
-	c.reindex(s.event, func(subs []*subscription) []*subscription { return append(subs, s) })
+	c.edit(s.event)[s] = struct{}{}
 }
 
 // remove ends s without waiting for it. The caller holds core.mu.
@@ -84,10 +87,7 @@ func (b *Bus) remove(s *subscription) {
 		return
 	}
 	delete(b.subs, s)
-	b.core.reindex(s.event, func(subs []*subscription) []*subscription {
-		i := slices.Index(subs, s)
-		return slices.Delete(subs, i, i+1)
-	})
+	delete(b.core.edit(s.event), s)
 	if s.queue != nil {
 		s.queue.end()
 	} else {
@@ -95,24 +95,26 @@ func (b *Bus) remove(s *subscription) {
 	}
 }
 
-// reindex edits the list that holds the subscriptions to event, and discards
-// the plans that were made from it.
-func (c *core) reindex(event reflect.Type, edit func([]*subscription) []*subscription) {
+// edit returns the set that holds the subscriptions to event, and discards the
+// plans that were made from it. The caller holds c.mu.
+func (c *core) edit(event reflect.Type) subscriptionSet {
 	if event.Kind() == reflect.Interface {
-		c.interfaces = edit(c.interfaces)
 		c.discardPlans()
-		return
+		return c.interfaces
 	}
-	c.concrete[event] = edit(c.concrete[event])
 	c.static.discardPlan(event)
 	c.dynamic.discardPlan(event)
+	if c.concrete[event] == nil {
+		c.concrete[event] = subscriptionSet{}
+	}
+	return c.concrete[event]
 }
 
 // listenersOf returns the subscriptions that hear events of the concrete type
 // event, in delivery order. The caller holds c.mu.
 func (c *core) listenersOf(event reflect.Type) []*subscription {
-	subs := slices.Clone(c.concrete[event])
-	for _, s := range c.interfaces {
+	subs := slices.Collect(maps.Keys(c.concrete[event]))
+	for s := range c.interfaces {
 		if event.Implements(s.event) {
 			subs = append(subs, s)
 		}
@@ -135,13 +137,17 @@ func (s *subscription) failed(err error) error {
 	return fmt.Errorf("listener %s of %v: %w", s.name, s.event, err)
 }
 
-// panicError describes a recovered value. Called while the goroutine unwinds,
-// it captures the stack of the panic.
-func panicError(value any) error {
-	if err, ok := value.(error); ok {
-		return fmt.Errorf("panic: %w\n\n%s", err, debug.Stack())
+// abortError describes what recover returned in a listener that did not return.
+// Called while the goroutine unwinds, it captures the stack of a panic.
+func abortError(recovered any) error {
+	switch v := recovered.(type) {
+	case nil:
+		return errors.New("called runtime.Goexit")
+	case error:
+		return fmt.Errorf("panic: %w\n\n%s", v, debug.Stack())
+	default:
+		return fmt.Errorf("panic: %v\n\n%s", v, debug.Stack())
 	}
-	return fmt.Errorf("panic: %v\n\n%s", value, debug.Stack())
 }
 
 // funcName returns the name and position of fn, as in "main.audit (main.go:12)".
