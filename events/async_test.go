@@ -174,6 +174,30 @@ func TestCycleOfFullQueuesFailsOnePublish(t *testing.T) {
 	})
 }
 
+func TestWaitThatIsAboutToEndIsNoCycle(t *testing.T) {
+	type (
+		ping bool
+		pong bool
+	)
+	inBubble(t, func(t *testing.T, b *events.Bus) {
+		first, second, results := make(chan struct{}), make(chan struct{}), make(chan error, 2)
+		relay[ping, pong](b, first, results)
+		events.Subscribe(b, func(ctx context.Context, answer pong) error {
+			if <-second; answer {
+				results <- events.Publish(ctx, b, ping(false))
+			}
+			return nil
+		}, events.Async(1))
+		publish[any](t, b, ping(true), ping(false), pong(false), pong(true))
+		close(first)
+		synctest.Wait()
+		close(second) // taking pong(true) makes the room that the first listener waits for
+		if err := errors.Join(<-results, <-results); err != nil {
+			t.Error(err)
+		}
+	})
+}
+
 func TestPipelineOfFullQueuesOnlyWaits(t *testing.T) {
 	b := events.NewBus()
 	var r recorder[tick]
@@ -202,6 +226,23 @@ func TestUnsubscribeKeepsWhatWasAcceptedOrWaiting(t *testing.T) {
 		waiting.Wait()
 		publish(t, b, 4)
 		time.AfterFunc(time.Minute, func() { close(release) })
+		closeBus(t, b)
+		r.want(t, 1, 2, 3)
+	})
+}
+
+func TestWorkerStaysForAPublisherThatWasWaiting(t *testing.T) {
+	inBubble(t, func(t *testing.T, b *events.Bus) {
+		var r recorder[int]
+		var unsubscribe func()
+		unsubscribe = events.Subscribe(b, func(ctx context.Context, n int) error {
+			if n == 1 {
+				time.Sleep(time.Second)
+				unsubscribe()
+			}
+			return r.listen(ctx, n)
+		}, events.Async(1))
+		publish(t, b, 1, 2, 3)
 		closeBus(t, b)
 		r.want(t, 1, 2, 3)
 	})

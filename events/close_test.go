@@ -101,6 +101,23 @@ func TestCloseGivesUpAndSaysWhatIsLeft(t *testing.T) {
 	})
 }
 
+func TestPublishOvertakenByCloseSaysSo(t *testing.T) {
+	for _, kind := range []events.Option{nil, events.Async(1)} {
+		inBubble(t, func(t *testing.T, b *events.Bus) {
+			var slow, missed recorder[int]
+			release := make(chan struct{})
+			events.Subscribe(b, slow.after(release))
+			events.Subscribe(b, missed.listen, kind)
+			time.AfterFunc(time.Second, func() {
+				defer close(release)
+				wantError(t, b.Close(within(t, time.Second)), context.DeadlineExceeded)
+			})
+			wantError(t, events.Publish(t.Context(), b, 1), events.ErrClosed)
+			missed.want(t)
+		})
+	}
+}
+
 func TestCloseOfAnIdleBusNeedsNoTime(t *testing.T) {
 	inBubble(t, func(t *testing.T, b *events.Bus) {
 		events.Subscribe(b, ignore)

@@ -117,6 +117,9 @@ func TestFailuresAreJoinedAndStopNobody(t *testing.T) {
 		"listener events_test.failing (publish_test.go:", "events_test.broken.listen (publish_test.go:",
 		"listener text of int: panic: ouch", "TestFailuresAreJoinedAndStopNobody.func1")
 	wantError(t, err, context.Canceled, "listener error ")
+	if n := len(err.(interface{ Unwrap() []error }).Unwrap()); n != 4 {
+		t.Errorf("%d errors are joined, want 4", n)
+	}
 	last.want(t, 1)
 	closeBus(t, b)
 }

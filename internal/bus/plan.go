@@ -50,21 +50,24 @@ func newStep[E any](c *core, subs []*subscription) *step[E] {
 }
 
 // deliver runs s, which may be nil, and the steps after it.
-func (s *step[E]) deliver(ctx context.Context, e E) error {
-	var errs []error
+func (s *step[E]) deliver(ctx context.Context, e E) (errs error) {
 	for ; s != nil; s = s.next {
-		if s.enqueue == nil {
-			errs = append(errs, s.callListeners(ctx, e, s.listeners)...)
-		} else if err := s.enqueue(ctx, e); err != nil {
-			errs = append(errs, err)
+		var err error
+		if s.enqueue != nil {
+			err = s.enqueue(ctx, e)
+		} else {
+			err = s.callListeners(ctx, e, s.listeners)
+		}
+		if err != nil {
+			errs = join(errs, err)
 		}
 	}
-	return errors.Join(errs...)
+	return errs
 }
 
 // callListeners calls each of listeners, whatever the others do. Delivering
 // looks for it on the stack.
-func (s *step[E]) callListeners(ctx context.Context, e E, listeners []listener[E]) (errs []error) {
+func (s *step[E]) callListeners(ctx context.Context, e E, listeners []listener[E]) (errs error) {
 	done := 0
 	s.gate.enter()
 	defer func() {
@@ -78,10 +81,10 @@ func (s *step[E]) callListeners(ctx context.Context, e E, listeners []listener[E
 		l := &listeners[i]
 		if l.ended.Load() {
 			if s.core.sealed() {
-				errs = append(errs, l.failed(ErrClosed))
+				errs = join(errs, l.failed(ErrClosed))
 			}
 		} else if err := l.fn(ctx, e); err != nil {
-			errs = append(errs, l.failed(err))
+			errs = join(errs, l.failed(err))
 		}
 		done = i + 1
 	}
@@ -89,13 +92,25 @@ func (s *step[E]) callListeners(ctx context.Context, e E, listeners []listener[E
 }
 
 // resume finishes a callListeners in which listeners[0] panicked or called Goexit.
-func (s *step[E]) resume(ctx context.Context, e E, listeners []listener[E], errs []error, recovered any) []error {
+func (s *step[E]) resume(ctx context.Context, e E, listeners []listener[E], errs error, recovered any) error {
 	defer s.gate.leave()
-	errs = append(errs, listeners[0].failed(abortError(recovered)))
-	errs = append(errs, s.callListeners(ctx, e, listeners[1:])...)
+	errs = join(errs, listeners[0].failed(abortError(recovered)), s.callListeners(ctx, e, listeners[1:]))
 	if recovered == nil {
 		// The goroutine is ending, so Publish will neither go on nor return.
-		s.core.OnError(errors.Join(append(errs, s.next.deliver(ctx, e))...))
+		s.core.OnError(join(errs, s.next.deliver(ctx, e)))
 	}
 	return errs
+}
+
+// join is errors.Join without nesting: the result has one error a listener.
+func join(errs ...error) error {
+	var flat []error
+	for _, err := range errs {
+		if joined, ok := err.(interface{ Unwrap() []error }); ok {
+			flat = append(flat, joined.Unwrap()...)
+		} else {
+			flat = append(flat, err)
+		}
+	}
+	return errors.Join(flat...)
 }

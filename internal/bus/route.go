@@ -2,7 +2,6 @@ package bus
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"sync/atomic"
 )
@@ -31,11 +30,9 @@ func (r *route[E]) publish(ctx context.Context, e E) error {
 		return s.deliver(ctx, e)
 	case s.enqueue != nil:
 		return s.enqueue(ctx, e)
+	default:
+		return s.callListeners(ctx, e, s.listeners)
 	}
-	if errs := s.callListeners(ctx, e, s.listeners); errs != nil {
-		return errors.Join(errs...)
-	}
-	return nil
 }
 
 func (r *route[E]) publishUnplanned(ctx context.Context, e E) error {
