@@ -8,8 +8,12 @@ import (
 // State is how far a node has come.
 type State string
 
-// A node may go from Stopped to Starting again, and to Closing from any state.
+// A node is Built when it is added to a [Graph]. It may go from Stopped to
+// Starting again, and to Closing from any state.
 const (
+	Declared State = "declared" // by a container, which has yet to build it
+	Building State = "building"
+	Failed   State = "failed" // to be built
 	Built    State = "built"
 	Starting State = "starting"
 	Started  State = "started"

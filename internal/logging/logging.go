@@ -37,7 +37,13 @@ func New(base *zap.Logger) *Logs {
 	l.own.hurry, l.stderr.hurry = always, closing
 	if base == nil {
 		sink := zapcore.AddSync(relayedWriter{relay: &l.stderr, to: os.Stderr})
-		l.Base = zap.New(zapcore.NewCore(encoderFor(os.Stderr), sink, zap.InfoLevel), zap.ErrorOutput(sink))
+		enabled := zap.LevelEnablerFunc(func(level zapcore.Level) bool {
+			if level == zap.FatalLevel {
+				l.Hurry() // the close that Fatal asks for comes only after its line
+			}
+			return level >= zap.InfoLevel
+		})
+		l.Base = zap.New(zapcore.NewCore(encoderFor(os.Stderr), sink, enabled), zap.ErrorOutput(sink))
 	}
 	l.Own = l.Base.Named("ebb").WithOptions(
 		zap.WithCaller(false),

@@ -47,7 +47,7 @@ func (c *Call) run(fn func(context.Context) error, then func(error, bool)) {
 	err := errGoexit
 	defer func() {
 		if value := recover(); value != nil {
-			err = &panicError{value: value, stack: debug.Stack()}
+			err = &panicError{value: value, stack: usersFrames(string(debug.Stack()))}
 		}
 		late := c.finish(err)
 		if then != nil {
@@ -86,7 +86,8 @@ func (c *Call) Done() <-chan struct{} { return c.done }
 // Context returns the context that the call was given.
 func (c *Call) Context() context.Context { return c.ctx }
 
-// Relabel says that the call has moved on to other user code.
+// Relabel says that the call has moved on to other user code. Under the zero
+// label it only waits for other steps, and is not named as slow.
 func (c *Call) Relabel(label Label) {
 	now := time.Now()
 	c.mu.Lock()

@@ -1,7 +1,6 @@
 package step
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -25,11 +24,11 @@ var errGoexit = errors.New("its goroutine was ended by runtime.Goexit")
 
 type panicError struct {
 	value any
-	stack []byte
+	stack string
 }
 
 func (e *panicError) Error() string {
-	return fmt.Sprintf("panic: %v\n%s", e.value, bytes.TrimSpace(e.stack))
+	return fmt.Sprintf("panic: %v\n%s", e.value, e.stack)
 }
 
 func (e *panicError) Unwrap() error {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -58,7 +59,7 @@ func Awaited(mine func(context.Context) bool) []Progress {
 	var awaited []*Call
 	for _, c := range calls.byGoroutine {
 		c.mu.Lock()
-		if c.awaited && !c.finished {
+		if c.awaited && !c.finished && c.label != (Label{}) {
 			awaited = append(awaited, c)
 		}
 		c.mu.Unlock()
@@ -90,6 +91,19 @@ func parseID(stack []byte) (id uint64) {
 		id = id*10 + uint64(digit-'0')
 	}
 	return id
+}
+
+// usersFrames cuts from a stack the recovery above a panic, and the container's
+// recursion below a constructor.
+func usersFrames(stack string) string {
+	header, frames, _ := strings.Cut(stack, "\n")
+	if i := strings.Index(frames, "\npanic("); i >= 0 {
+		frames = frames[i+1:]
+	}
+	if i := strings.Index(frames, "\ngo.uber.org/dig."); i >= 0 && strings.Contains(frames[:i], "reflect.Value.Call") {
+		frames = frames[:i]
+	}
+	return header + "\n" + strings.TrimSpace(frames)
 }
 
 // dumps shares one dump of all goroutines among steps that are overdue
@@ -134,7 +148,7 @@ func stepStacks() map[uint64]string {
 	stacks := map[uint64]string{}
 	for stack := range bytes.SplitSeq(buf[:n], []byte("\n\n")) {
 		if id := parseID(stack); calls.byGoroutine[id] != nil {
-			stacks[id] = string(bytes.TrimSpace(stack))
+			stacks[id] = usersFrames(string(stack))
 		}
 	}
 	return stacks

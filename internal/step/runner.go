@@ -103,6 +103,9 @@ func (r Runner) await(ctx context.Context, c *Call, grace func() time.Duration) 
 // warnIfSlow returns when to look again.
 func (r Runner) warnIfSlow(p Progress) time.Duration {
 	running := time.Since(p.Since)
+	if p.Label == (Label{}) {
+		return slowAfter
+	}
 	if running < slowAfter {
 		return slowAfter - running
 	}

@@ -4,36 +4,36 @@ import (
 	"os"
 	"reflect"
 	"slices"
-
-	"github.com/ebb/ebb/lifecycle"
 )
 
 // Owners remembers who closes each value, so that nobody else does. Its zero
 // value is ready. It is not safe for concurrent use.
 type Owners struct {
-	byIdentity map[any]*Owner
+	byIdentity map[any]Owner
 }
 
-// Owner stands for the component that first returned a value. Its Handle is
-// nil for a value that came from outside.
-type Owner struct{ Handle *lifecycle.Handle }
+// Owner numbers the component that first returned a value.
+type Owner int
 
-var outsider = &Owner{}
+// Outsider owns the values that no component returned.
+const Outsider Owner = -1
 
 // Claim is what one constructor may do with the values that it returned.
 type Claim struct {
-	Owner      *Owner
+	Owner      Owner
 	Inputs     []reflect.Value
 	Supervised bool
 	// Lenders collects the owners of whatever the values turn out to borrow.
-	Lenders []*Owner
+	Lenders []Owner
 }
 
 // Lend records a constructor's input, so that one which came from outside
 // ebb is never taken for a result.
 func (o *Owners) Lend(input reflect.Value) {
-	if v := dynamic(input); v.IsValid() && distinct(v) && hasLifeCycle(v.Type()) && o.byIdentity[identity(v)] == nil {
-		o.record(v, outsider)
+	if v := dynamic(input); v.IsValid() && distinct(v) && hasLifeCycle(v.Type()) {
+		if _, known := o.byIdentity[identity(v)]; !known {
+			o.record(v, Outsider)
+		}
 	}
 }
 
@@ -62,9 +62,9 @@ func (o *Owners) Take(c *Claim, result reflect.Value) (Traits, any) {
 	return traits, v.Interface()
 }
 
-func (o *Owners) record(v reflect.Value, owner *Owner) {
+func (o *Owners) record(v reflect.Value, owner Owner) {
 	if o.byIdentity == nil {
-		o.byIdentity = map[any]*Owner{}
+		o.byIdentity = map[any]Owner{}
 	}
 	o.byIdentity[identity(v)] = owner
 }
@@ -80,11 +80,11 @@ func (o *Owners) borrowed(c *Claim, v reflect.Value) bool {
 			return in.IsValid() && identity(in) == id
 		})
 	}
-	owner := o.byIdentity[id]
-	if owner != nil {
+	owner, known := o.byIdentity[id]
+	if known {
 		c.Lenders = append(c.Lenders, owner)
 	}
-	return owner != nil
+	return known
 }
 
 func hasLifeCycle(t reflect.Type) bool { return Of(t, true) != Traits{} }

@@ -118,6 +118,9 @@ func (t Traits) WithoutDispose() Traits {
 	return t
 }
 
+// OnlyRun is for a value whose constructor appended its own OnStop hook.
+func (t Traits) OnlyRun() Traits { return Traits{run: t.run} }
+
 // Closers names the steps that close the value, in order.
 func (t Traits) Closers() (names []string) {
 	if t.run != nil {

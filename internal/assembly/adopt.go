@@ -1,0 +1,208 @@
+package assembly
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/ebb/ebb/internal/fxbridge"
+	"github.com/ebb/ebb/internal/signature"
+	"github.com/ebb/ebb/internal/traits"
+	"github.com/ebb/ebb/internal/wiring"
+	"github.com/ebb/ebb/lifecycle"
+)
+
+var (
+	errUnwound = errors.New("it did not return")
+	errNoRun   = errors.New("it is app.Supervised(), but its value has no method Run(context.Context) error of its own")
+)
+
+// outcome is how a component's function ended.
+type outcome struct {
+	signature.Results
+	err error
+}
+
+// adopt takes charge of what a function built, and returns its error.
+func (a *Assembly) adopt(c *Component, o outcome) error {
+	a.mu.Lock()
+	var appended fxbridge.Batch
+	if c.lifecycle != nil {
+		appended = c.lifecycle.Take(func(late fxbridge.Batch) {
+			a.appendHooks(c, late)
+			a.HookAdded()
+		})
+	}
+	claim := &traits.Claim{Owner: traits.Owner(c.Index), Inputs: c.args, Supervised: c.Entry.Supervised}
+	hooks := a.valueHooks(c, claim, o.Results, appended.Stops() || c.hasOnStop())
+	if c.release != nil {
+		hooks = slices.Insert(hooks, 0, lifecycle.Hook{Dispose: func(context.Context) error { c.release(); return nil }})
+	}
+	runs := slices.ContainsFunc(hooks, func(h lifecycle.Hook) bool { return h.Run != nil })
+	if o.err == nil && c.Entry.Supervised && !c.Entry.Override && !runs {
+		o.err = errNoRun
+	}
+	if c.Built.End, c.Failed = time.Now(), o.err; o.err == nil {
+		c.values = o.Values
+	}
+	c.args = nil
+	a.addNode(c, claim.Lenders, len(hooks)+len(appended) > 0)
+	c.noteHooks(appended)
+	a.mu.Unlock()
+
+	if hooks = append(hooks, appended.Hooks(a.FxLog)...); len(hooks) > 0 {
+		a.Graph.Append(c.Handle, hooks...)
+	}
+	return o.err
+}
+
+// adoptSoFar is for a function that is still running.
+func (a *Assembly) adoptSoFar(c *Component) {
+	a.mu.Lock()
+	var appended fxbridge.Batch
+	if c.Built.End.IsZero() {
+		if c.lifecycle != nil {
+			appended = c.lifecycle.Take(nil)
+		}
+		a.addNode(c, nil, true)
+	}
+	a.mu.Unlock()
+	a.appendHooks(c, appended)
+}
+
+func (a *Assembly) appendHooks(c *Component, batch fxbridge.Batch) {
+	if len(batch) == 0 {
+		return
+	}
+	a.mu.Lock()
+	c.noteHooks(batch)
+	handle := c.Handle
+	a.mu.Unlock()
+	a.Graph.Append(handle, batch.Hooks(a.FxLog)...)
+}
+
+const (
+	onStopCloser  = "OnStop hook"
+	cleanupCloser = "cleanup"
+)
+
+func (c *Component) noteHooks(batch fxbridge.Batch) {
+	if batch.Stops() && !c.hasOnStop() {
+		c.Closers = slices.Insert(c.Closers, 0, onStopCloser)
+	}
+}
+
+func (c *Component) hasOnStop() bool { return slices.Contains(c.Closers, onStopCloser) }
+
+// valueHooks returns a hook for each result that ebb has to start or close.
+// The others are claimed all the same, so that no later function is taken for
+// their owner.
+func (a *Assembly) valueHooks(c *Component, claim *traits.Claim, results signature.Results, hasOnStop bool) (hooks []lifecycle.Hook) {
+	e := c.Entry
+	if !e.Kind.Provides() {
+		return nil
+	}
+	for _, result := range flattened(e, results.Values) {
+		t, value := a.owners.Take(claim, result)
+		if t = managed(e, t, hasOnStop, results.Cleanup != nil); t != (traits.Traits{}) {
+			hooks = append(hooks, t.Hook(value))
+			c.Closers = append(t.Closers(), c.Closers...)
+		}
+	}
+	if results.Cleanup != nil {
+		if len(hooks) == 0 {
+			hooks = make([]lifecycle.Hook, 1)
+		}
+		hooks[0].Dispose = results.Cleanup
+		c.Closers = append(c.Closers, cleanupCloser)
+	}
+	return hooks
+}
+
+// DeclaredClosers names the steps that e's declared types say will close it.
+func DeclaredClosers(e *wiring.Entry) (names []string) {
+	if e.Kind != wiring.Constructor {
+		return nil
+	}
+	for _, out := range e.Func.Outputs {
+		names = append(managed(e, traits.Of(out.Type, e.Supervised), false, e.Func.HasCleanup).Closers(), names...)
+	}
+	if e.Func.HasCleanup {
+		names = append(names, cleanupCloser)
+	}
+	return names
+}
+
+// managed returns those of a value's traits that are left to ebb.
+func managed(e *wiring.Entry, t traits.Traits, hasOnStop, hasCleanup bool) traits.Traits {
+	switch {
+	case e.Kind == wiring.Supply || e.Unmanaged:
+		return traits.Traits{}
+	case hasOnStop:
+		return t.OnlyRun()
+	case hasCleanup:
+		return t.WithoutDispose()
+	}
+	return t
+}
+
+// flattened spreads out the results that are several members of a group.
+func flattened(e *wiring.Entry, values []reflect.Value) []reflect.Value {
+	spreads := func(out signature.Output) bool { return out.Flatten || out.Group != "" && e.Kind == wiring.Decorator }
+	if !slices.ContainsFunc(e.Func.Outputs, spreads) {
+		return values
+	}
+	var all []reflect.Value
+	for i, v := range values {
+		if !spreads(e.Func.Outputs[i]) {
+			all = append(all, v)
+			continue
+		}
+		for _, member := range v.Seq2() {
+			all = append(all, member)
+		}
+	}
+	return all
+}
+
+// addNode puts c in the graph with no hooks, which runs no user code. It
+// requires mu.
+func (a *Assembly) addNode(c *Component, lenders []traits.Owner, closes bool) {
+	if c.Handle != nil {
+		return
+	}
+	e := c.Entry
+	node := lifecycle.Node{Name: c.label("").Subject, Phase: e.Phase, First: a.first, CloseWithin: e.CloseWithin}
+	if e.First && e.Phase == nil && closes {
+		node.Phase = new(lifecycle.PhaseDefault) // so that a First in a lower phase outlasts it
+	}
+	for dependency := range e.Dependencies {
+		if h := a.byEntry[dependency.Index].Handle; h != nil {
+			node.DependsOn = append(node.DependsOn, h)
+		}
+	}
+	for _, lender := range lenders {
+		if lender != traits.Outsider && lender != traits.Owner(c.Index) {
+			c.After = append(c.After, int(lender))
+		}
+	}
+	if e.Listens || c.scope != nil {
+		node.Drain = a.scopeFor(c).Drain
+	}
+	a.add(c, node)
+}
+
+// add requires mu.
+func (a *Assembly) add(c *Component, node lifecycle.Node) {
+	for _, i := range c.After {
+		node.DependsOn = append(node.DependsOn, a.components[i].Handle)
+	}
+	c.Handle = a.Graph.Add(node)
+	if c.Assumed != nil {
+		a.Graph.Assume(c.Handle, c.Assumed.Handle)
+	}
+	a.added++
+	c.sequence, a.newest = a.added, c
+}
