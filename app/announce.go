@@ -20,9 +20,12 @@ func deliveryLabel[E events.ContextEvent](d bus.Delivery) step.Label {
 	return step.Label{Action: "deliver " + reflect.TypeFor[E]().Name() + " to", Subject: d.Listener}
 }
 
-// announce delivers an event of a start. Once ctx has ended, the remaining
-// listeners still hear it if they are quick.
+// announce delivers an event of a start. Once ctx has ended or a listener has
+// failed, the remaining ones still hear it if they are quick, with a context
+// that tells them so.
 func announce[E events.ContextEvent](ctx context.Context, p *parts, event E) error {
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
 	var (
 		errs    []error
 		lastOne time.Time
@@ -34,8 +37,10 @@ func announce[E events.ContextEvent](ctx context.Context, p *parts, event E) err
 		if ctx.Err() != nil && time.Now().After(lastOne) {
 			break
 		}
-		_, err := p.steps.Attempt(ctx, step.Go(ctx, deliveryLabel[E](d), d.Call, nil))
-		errs = append(errs, err)
+		if _, err := p.steps.Attempt(ctx, step.Go(ctx, deliveryLabel[E](d), d.Call, nil)); err != nil {
+			errs = append(errs, err)
+			abort(err)
+		}
 	}
 	return errors.Join(errs...)
 }
