@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
@@ -15,11 +17,14 @@ import (
 	"github.com/ebb/ebb/internal/step"
 )
 
-// process lists the applications that are handling signals, so that none of
-// them exits while another is still open.
+// process lists the applications that handle signals or are about to exit, so
+// that none of them exits while another is still open.
 var process applications
 
 type applications struct {
+	ending  atomic.Bool // one of them is going to exit
+	exiting sync.Mutex  // held for good by the one that does
+
 	mu   sync.Mutex // guards list
 	list []*App
 }
@@ -27,7 +32,9 @@ type applications struct {
 func (all *applications) add(a *App) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	all.list = append(all.list, a)
+	if !slices.Contains(all.list, a) {
+		all.list = append(all.list, a)
+	}
 }
 
 func (all *applications) remove(a *App) {
@@ -60,13 +67,15 @@ func (a *App) finish(failures error) {
 	}
 
 	switch {
-	case request.fatal && !underTest:
-		a.exit(1)
-	case a.signals.ownsProcess, hooked && request.signal != nil && !slices.ContainsFunc(append(peers, a), (*App).isAttended):
-		a.exit(ExitCode(a.err))
+	case request.fatal && !underTest, a.signals.ownsProcess,
+		hooked && request.signal != nil && !slices.ContainsFunc(append(peers, a), (*App).isAttended):
+		a.exit()
+	case process.ending.Load():
+		// A caller who went on could exit first, and with another code.
+	default:
+		a.releaseSignals()
+		close(a.released)
 	}
-	a.releaseSignals()
-	close(a.released)
 }
 
 func (a *App) isAttended() bool {
@@ -75,31 +84,51 @@ func (a *App) isAttended() bool {
 	return a.attended
 }
 
-// exit keeps hold of the signals to the end, so that a repeated one cannot
-// change the exit code.
-func (a *App) exit(code int) {
-	if a.err != nil {
-		a.lastWords(a.err.Error())
+// exit closes the other applications and ends the process. It keeps hold of the
+// signals to the end, so that a repeated one cannot change the exit code.
+func (a *App) exit() {
+	process.ending.Store(true)
+	process.exiting.Lock()
+	all := append([]*App{a}, process.others(a)...)
+	for _, each := range all {
+		each.requestClose("the process is exiting", nil)
 	}
-	others := process.others(a)
-	for _, other := range others {
-		other.requestClose("the process is exiting", nil)
-	}
-	for _, other := range others {
-		<-other.finished
-		code = cmp.Or(code, ExitCode(other.err))
+	code := 0
+	for _, each := range all {
+		<-each.finished
+		if each.err != nil && each.logs.Unheard() {
+			each.logs.Print(each.err)
+		}
+		code = cmp.Or(code, each.exitCode())
 	}
 	os.Exit(code)
 }
 
+func (a *App) exitCode() int {
+	a.mu.Lock()
+	fatal := a.request.fatal
+	a.mu.Unlock()
+	if fatal {
+		return 1
+	}
+	return ExitCode(a.err)
+}
+
+// interruptedCode is what a shell reports for a process that SIGINT killed.
+const interruptedCode = 130
+
 func (a *App) forceExit() {
+	const message = "interrupted again: exiting without waiting"
 	var unfinished []string
 	for _, s := range step.Awaited(func(context.Context) bool { return true }) {
 		unfinished = append(unfinished, s.String())
 	}
-	a.logs.Own.Error("interrupted again: exiting without waiting", zap.Strings("unfinished", unfinished))
-	a.lastWords("interrupted again: exiting without waiting for: " + strings.Join(unfinished, "; "))
-	os.Exit(130)
+	a.logs.Own.Error(message, zap.Strings("unfinished", unfinished))
+	_ = a.flush(time.Second) // the exit code is settled
+	if a.logs.Unheard() {
+		a.logs.Print(message + " for: " + strings.Join(unfinished, "; "))
+	}
+	os.Exit(interruptedCode)
 }
 
 // fatalHook is what Fatal does on a logger that ebb injects.
@@ -114,14 +143,20 @@ func (e *fatalError) Error() string { return "logged as fatal: " + e.message }
 func (h fatalHook) OnWrite(entry *zapcore.CheckedEntry, _ []zapcore.Field) {
 	a, err := h.app, &fatalError{message: entry.Message}
 	a.mu.Lock()
-	tooLate := a.state == StateClosed && !a.progress.underTest
+	exits, closed := !a.progress.underTest, a.state == StateClosed
 	a.request.fatal = true
+	if exits {
+		process.ending.Store(true)
+		process.add(a)
+	}
 	a.requestCloseLocked("a fatal error was logged", err)
 	a.mu.Unlock()
 
-	if tooLate {
-		<-a.finished
-		a.exit(1)
+	if exits && closed {
+		if a.logs.Unheard() {
+			a.logs.Print(err)
+		}
+		a.exit()
 	}
 	if call := step.Current(); call != nil {
 		call.Exit(err)

@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -26,6 +27,22 @@ func (a *App) inform(message string, fields ...zap.Field) {
 }
 
 func rounded(d time.Duration) time.Duration { return d.Round(10 * time.Microsecond) }
+
+// conclude reports the close, flushes the logger and finishes. What fails from
+// the flush on is printed, since the logger has had its last line.
+func (a *App) conclude(failures error, began time.Time, budget step.Budget) {
+	reported := a.causes()
+	a.report(joinOnce(append(reported, failures)), began)
+	unflushed := a.flush(budget.Share(0, 0))
+
+	a.mu.Lock()
+	a.state = StateClosed
+	a.mu.Unlock()
+	if late := joinOnce(append(a.causes()[len(reported):], unflushed)); late != nil {
+		a.logs.Print(late)
+	}
+	a.finish(errors.Join(failures, unflushed))
+}
 
 // report logs the end of the close, which is the one place where a failure is
 // told in full.
@@ -59,42 +76,43 @@ func closedNames(g Graph) (names []string) {
 	return names
 }
 
-// lastWords makes sure that the reason for an exit is seen, even when the
-// logger is one that discards it.
-func (a *App) lastWords(text string) {
-	if !a.logs.Own.Core().Enabled(zap.ErrorLevel) {
-		a.logs.Relay(func() { fmt.Fprintln(os.Stderr, text) })
-	}
+// flush logs nothing itself, because that would come after the flush.
+func (a *App) flush(within time.Duration) error {
+	silent := step.Runner{Log: zap.NewNop()}
+	_, err := silent.Within(a.mark(context.Background()), within, step.Label{Action: "flush", Subject: "the logger"}, a.logs.Flush)
+	return err
 }
 
-func (a *App) result(failures error) error {
+func (a *App) causes() []error {
 	a.mu.Lock()
-	causes := slices.Clone(a.request.causes)
-	a.mu.Unlock()
-	return joinOnce(append(causes, failures))
+	defer a.mu.Unlock()
+	return slices.Clone(a.request.causes)
 }
+
+func (a *App) result(failures error) error { return joinOnce(append(a.causes(), failures)) }
 
 var joinedType = reflect.TypeOf(errors.Join(ErrClosed))
 
-// joinOnce joins errs, without repeating a failure that both asked for the
-// close and was met again during it.
+// joinOnce joins errs, without repeating a failure that asked for the close
+// twice, or that asked for it and was met again during it.
 //
 //nolint:errorlint // it is the errors' own identities that matter
 func joinOnce(errs []error) error {
 	var (
 		flat    []error
-		steps   = map[*step.Error]bool{}
+		seen    = map[error]bool{}
 		flatten func([]error)
 	)
 	flatten = func(errs []error) {
 		for _, err := range errs {
-			failed, isStep := err.(*step.Error)
 			switch {
-			case err == nil, isStep && steps[failed]:
+			case err == nil:
 			case reflect.TypeOf(err) == joinedType:
 				flatten(err.(interface{ Unwrap() []error }).Unwrap())
-			default:
-				flat, steps[failed] = append(flat, err), true
+			case !reflect.ValueOf(err).Comparable():
+				flat = append(flat, err)
+			case !seen[err]:
+				flat, seen[err] = append(flat, err), true
 			}
 		}
 	}

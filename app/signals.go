@@ -18,13 +18,20 @@ import (
 // it: wrappers such as "go run" forward what the terminal has already sent.
 const duplicateWindow = 500 * time.Millisecond
 
+// inheritedIgnored is read at once, because os/signal forgets it when anything
+// listens to the signal. Go keeps the inherited state of these two alone.
+var inheritedIgnored = map[os.Signal]bool{
+	os.Interrupt:   signal.Ignored(os.Interrupt),
+	syscall.SIGHUP: signal.Ignored(syscall.SIGHUP),
+}
+
 // signalHandling is the application's hold on the process's signals.
 type signalHandling struct {
 	ownsProcess bool // it is run by Main
 	hooked      bool // RegisterShutdownHook has been called
 	closeOn     []os.Signal
-	incoming    chan os.Signal   // nil until signals are handled
-	channels    []chan os.Signal // all that have been given to signal.Notify
+	caught      map[os.Signal]chan os.Signal // one each, so that a storm of one crowds out no other
+	first       time.Time                    // when the first closing signal came
 	watchers    sync.WaitGroup
 	handlers    []signalHandler // those of components; the rest are in the settings
 	peers       []*App          // that the closing signal reached too
@@ -57,23 +64,39 @@ func (a *App) handleSignals(closeOn []os.Signal) {
 	if a.state == StateClosed {
 		return
 	}
-	if s.incoming == nil {
-		a.beginHandling()
+	if s.caught == nil {
+		s.caught = map[os.Signal]chan os.Signal{}
+		process.add(a)
+	}
+	for _, sig := range a.settings.claimed {
+		s.catch(sig, a.serveHandlers)
 	}
 
 	catch := closeOn
 	if len(closeOn) == 0 {
 		closeOn, catch = a.settings.closingSignals()
 	}
-	for _, sig := range catch {
-		if sig == nil || signal.Ignored(sig) || slices.Contains(a.settings.claimed, sig) {
+	// With SIGPIPE caught, a write to a closed stdout fails instead of killing.
+	for _, sig := range slices.Concat(catch, []os.Signal{syscall.SIGPIPE}) {
+		if sig == nil || inheritedIgnored[sig] || signal.Ignored(sig) || slices.Contains(a.settings.claimed, sig) {
 			continue
 		}
-		signal.Notify(s.incoming, sig)
-		if slices.Contains(closeOn, sig) {
+		s.catch(sig, a.watch)
+		if slices.Contains(closeOn, sig) && !slices.Contains(s.closeOn, sig) {
 			s.closeOn = append(s.closeOn, sig)
 		}
 	}
+}
+
+// catch has serve receive sig, unless it is caught already. It requires mu.
+func (s *signalHandling) catch(sig os.Signal, serve func(os.Signal, <-chan os.Signal)) {
+	if s.caught[sig] != nil {
+		return
+	}
+	incoming := make(chan os.Signal, 1)
+	s.caught[sig] = incoming
+	signal.Notify(incoming, sig)
+	s.watchers.Go(func() { serve(sig, incoming) })
 }
 
 // closingSignals also returns those to catch, which may be more.
@@ -88,38 +111,27 @@ func (s *settings) closingSignals() (closeOn, catch []os.Signal) {
 	return catch, catch
 }
 
-// beginHandling requires mu.
-func (a *App) beginHandling() {
-	s := &a.signals
-	notify := func(sig os.Signal) chan os.Signal {
-		ch := make(chan os.Signal, 1)
-		signal.Notify(ch, sig)
-		s.channels = append(s.channels, ch)
-		return ch
-	}
-	// With SIGPIPE caught, a write to a closed stdout fails instead of killing.
-	notify(syscall.SIGPIPE)
-	for _, sig := range a.settings.claimed {
-		ch := notify(sig)
-		s.watchers.Go(func() { a.serveHandlers(sig, ch) })
-	}
-	s.incoming = make(chan os.Signal, 16)
-	s.watchers.Go(func() { a.watch(s.incoming) })
-	process.add(a)
-}
-
-func (a *App) watch(incoming <-chan os.Signal) {
-	var first time.Time
-	for sig := range incoming {
-		switch {
-		case !a.closeBy(sig):
+func (a *App) watch(sig os.Signal, incoming <-chan os.Signal) {
+	for range incoming {
+		if a.closeBy(sig) {
+			if a.sinceFirstSignal() > duplicateWindow && sig == os.Interrupt {
+				a.forceExit()
+			}
+		} else if sig != syscall.SIGPIPE { // to log that one could raise it again
 			a.logs.Own.Info("ignoring a signal", zap.Stringer("signal", sig))
-		case first.IsZero():
-			first = time.Now()
-		case sig == os.Interrupt && time.Since(first) > duplicateWindow:
-			a.forceExit()
 		}
 	}
+}
+
+// sinceFirstSignal counts from its own first call.
+func (a *App) sinceFirstSignal() time.Duration {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.signals.first.IsZero() {
+		a.signals.first = time.Now()
+		return 0
+	}
+	return time.Since(a.signals.first)
 }
 
 // closeBy asks for the close if sig is one that closes this application.
@@ -149,41 +161,48 @@ func (a *App) serveHandlers(sig os.Signal, incoming <-chan os.Signal) {
 
 	for await(a, incoming) {
 		for _, h := range handlers {
-			var failure error
-			a.mu.Lock()
-			call := a.goBackground(step.Label{Action: "handle " + sig.String() + " in", Subject: h.name}, h.run, func(err error) { failure = err })
-			a.mu.Unlock()
-			if call == nil || !await(a, call.Done()) {
-				return
-			}
-			if failure != nil {
-				a.logs.Own.Error("a signal handler failed", zap.Error(failure))
-			}
+			a.runHandler(h)
 		}
 	}
 }
 
-// await receives from ch, and reports false if closing began first.
+// runHandler returns when h does, or when closing begins. From then on, its
+// failure is part of the close's result.
+func (a *App) runHandler(h signalHandler) {
+	failure := make(chan error, 1)
+	a.mu.Lock()
+	call := a.goBackground(step.Label{Action: "handle " + h.signal.String() + " in", Subject: h.name}, h.run, func(err error) {
+		if a.state >= StateClosing {
+			a.requestCloseLocked("", err)
+		} else if err != nil {
+			failure <- err
+		}
+	})
+	a.mu.Unlock()
+	if call != nil {
+		await(a, call.Done())
+	}
+	if len(failure) > 0 {
+		a.logs.Own.Error("a signal handler failed", zap.Error(<-failure))
+	}
+}
+
+// await receives from ch, and reports false if closing has begun.
 func await[T any](a *App, ch <-chan T) bool {
 	select {
 	case <-ch:
-		return true
 	case <-a.closing:
-		return false
 	}
+	return a.State() < StateClosing
 }
 
 // releaseSignals gives the signals their default action back. The application
 // is closed by now, so nothing else changes its signal handling.
 func (a *App) releaseSignals() {
-	s := &a.signals
-	if s.incoming == nil {
-		return
-	}
 	process.remove(a)
-	for _, ch := range append(s.channels, s.incoming) {
-		signal.Stop(ch)
+	for _, incoming := range a.signals.caught {
+		signal.Stop(incoming)
+		close(incoming)
 	}
-	close(s.incoming)
-	s.watchers.Wait()
+	a.signals.watchers.Wait()
 }

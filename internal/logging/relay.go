@@ -2,6 +2,7 @@ package logging
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -9,6 +10,8 @@ import (
 const (
 	// stallAfter is how long a write may take before writers stop waiting.
 	stallAfter = 100 * time.Millisecond
+	// stuckAfter is how long a write may take before a flush stops waiting.
+	stuckAfter = time.Second
 	// mostQueued bounds the lines kept for an output that has stalled.
 	mostQueued = 1 << 16
 )
@@ -20,7 +23,7 @@ type relay struct {
 	hurry <-chan struct{} // until it is closed, writers wait as long as it takes
 
 	mu      sync.Mutex // guards the rest
-	queue   []write    // the first is in progress
+	queue   []*write   // the first is in progress
 	stalled bool
 }
 
@@ -29,22 +32,28 @@ type write struct {
 	done chan struct{}
 }
 
-func (r *relay) do(fn func()) {
-	w := write{do: fn, done: make(chan struct{})}
+// add queues a write, and returns it if it is worth waiting for.
+func (r *relay) add(fn func()) *write {
+	w := &write{do: fn, done: make(chan struct{})}
 	r.mu.Lock()
-	stalled := r.stalled
-	if stalled && len(r.queue) >= mostQueued {
-		r.mu.Unlock()
-		return
+	defer r.mu.Unlock()
+	if r.stalled && len(r.queue) >= mostQueued {
+		return nil
 	}
 	if r.queue = append(r.queue, w); len(r.queue) == 1 {
-		go r.drain(w)
+		go r.perform(w)
 	}
-	r.mu.Unlock()
-	if stalled {
+	if r.stalled {
+		return nil
+	}
+	return w
+}
+
+func (r *relay) do(fn func()) {
+	w := r.add(fn)
+	if w == nil {
 		return
 	}
-
 	select {
 	case <-w.done:
 		return
@@ -59,41 +68,40 @@ func (r *relay) do(fn func()) {
 	}
 }
 
-func (r *relay) drain(w write) {
-	for more := true; more; {
-		w.do()
-		done := w.done
-
+// perform gives each write a goroutine, so that a logger which panics or ends
+// its goroutine loses that line and nothing else.
+func (r *relay) perform(w *write) {
+	defer func() {
+		_ = recover() // the place to report it is what has failed
 		r.mu.Lock()
-		r.queue[0] = write{}
-		r.queue = r.queue[1:]
-		if more = len(r.queue) > 0; more {
-			w = r.queue[0]
+		defer r.mu.Unlock()
+		r.queue[0] = nil
+		if r.queue = r.queue[1:]; len(r.queue) > 0 {
+			go r.perform(r.queue[0])
 		} else {
 			r.stalled = false
 		}
-		r.mu.Unlock()
-		close(done)
-	}
+		close(w.done)
+	}()
+	w.do()
 }
 
-// flush waits for the queue to empty, for as long as it keeps moving.
-func (r *relay) flush(ctx context.Context) (emptied bool) {
-	for {
-		r.mu.Lock()
-		if len(r.queue) == 0 {
-			r.mu.Unlock()
-			return true
-		}
-		done := r.queue[0].done
-		r.mu.Unlock()
+func (r *relay) queued() []*write {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.queue)
+}
 
+// flush waits for the writes queued so far, for as long as they keep moving.
+func (r *relay) flush(ctx context.Context) (written bool) {
+	for _, w := range r.queued() {
 		select {
-		case <-done:
-		case <-time.After(3 * stallAfter):
+		case <-w.done:
+		case <-time.After(stuckAfter):
 			return false
 		case <-ctx.Done():
 			return false
 		}
 	}
+	return true
 }
