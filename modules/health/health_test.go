@@ -79,11 +79,10 @@ func TestDrainDelay(t *testing.T) {
 		kubernetes  string
 		delay, want time.Duration
 	}{
-		"is none by default":          {},
-		"is 5 s under Kubernetes":     {kubernetes: "set", want: 5 * time.Second},
-		"can be stated":               {kubernetes: "set", delay: 2 * time.Second, want: 2 * time.Second},
-		"can be turned off":           {kubernetes: "set", delay: -1},
-		"leaves time for the closers": {delay: time.Hour, want: 9750 * time.Millisecond},
+		"is none by default":      {},
+		"is 5 s under Kubernetes": {kubernetes: "set", want: 5 * time.Second},
+		"can be stated":           {kubernetes: "set", delay: 2 * time.Second, want: 2 * time.Second},
+		"can be turned off":       {kubernetes: "set", delay: -1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, func(t *testing.T, admin *st.Pipes) {
@@ -110,10 +109,21 @@ func TestDrainDelay(t *testing.T) {
 	}
 }
 
+func TestDrainDelayLeavesMostOfTheBudgetToTheClosers(t *testing.T) {
+	inBubble(t, func(t *testing.T, admin *st.Pipes) {
+		a := apptest.Start(t, app.CloseTimeout(30*time.Second), health.Module(health.Config{Listener: admin, DrainDelay: time.Hour}))
+		began := time.Now()
+		st.Must(t, a.Close(t.Context()))
+		if took := time.Since(began); took < 10*time.Second || took > 15*time.Second {
+			t.Errorf("closing took %v, want between a third and a half of the budget", took)
+		}
+	})
+}
+
 func TestNoDrainDelayIfNeverReady(t *testing.T) {
 	for name, failure := range map[string]app.Option{
 		"a component fails": app.Provide(func() *st.Hooks { return &st.Hooks{OnStart: func() { panic("refused") }} }),
-		"a listener fails":  app.On(func(context.Context, events.ContextRefreshed) error { return errors.New("refused") }),
+		"a listener fails":  app.On(func(context.Context, events.ContextStarted) error { return errors.New("refused") }),
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBubble(t, func(t *testing.T, admin *st.Pipes) {

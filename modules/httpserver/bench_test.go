@@ -33,14 +33,22 @@ func withNetHTTP(headerTimeout, idleTimeout time.Duration) contender {
 }
 
 // BenchmarkThroughput gives the servers short turns, so that a noisy machine
-// slows them alike, and reports the median ratio of their rates. The client is
-// as cheap as can be, and the handler does nothing: the worst case.
+// slows them alike, and reports the median ratio of their rates. The handler
+// does nothing; with the raw client, which costs little, that is the worst case.
 func BenchmarkThroughput(b *testing.B) {
+	b.Run("http.Client", func(b *testing.B) { compare(b, goClient) })
+	b.Run("raw", func(b *testing.B) { compare(b, rawClient) })
+}
+
+// A client connects to addr and returns a function that makes one request.
+type client func(b *testing.B, addr net.Addr) (request func() error)
+
+func compare(b *testing.B, connect client) {
 	var turns []func() time.Duration
 	for _, start := range []contender{withEbb, withNetHTTP(0, 0), withNetHTTP(10*time.Second, 2*time.Minute)} {
 		ln := st.Listen(b)
 		defer start(b, ln, hello)(context.Background()) //nolint:errcheck // the connections are idle
-		turns = append(turns, load(b, ln.Addr()))
+		turns = append(turns, load(b, ln.Addr(), connect))
 	}
 	var ofBare, ofTimeouts []float64
 	for round := 0; b.Loop(); round++ {
@@ -56,23 +64,18 @@ func BenchmarkThroughput(b *testing.B) {
 }
 
 // load returns a function that times 50 requests on each of 8 connections.
-func load(b *testing.B, addr net.Addr) func() time.Duration {
-	var conns []*bufio.ReadWriter
+func load(b *testing.B, addr net.Addr, connect client) func() time.Duration {
+	var requests []func() error
 	for range 8 {
-		c, err := net.Dial("tcp", addr.String())
-		st.Must(b, err)
-		b.Cleanup(func() { _ = c.Close() })
-		conns = append(conns, bufio.NewReadWriter(bufio.NewReader(c), bufio.NewWriter(c)))
+		requests = append(requests, connect(b, addr))
 	}
 	return func() time.Duration {
 		began := time.Now()
 		var clients sync.WaitGroup
-		for _, c := range conns {
+		for _, request := range requests {
 			clients.Go(func() {
 				for range 50 {
-					_, _ = c.WriteString("GET / HTTP/1.1\r\nHost: bench\r\n\r\n")
-					_ = c.Flush()
-					if err := skipPast(c.Reader, "hello"); err != nil {
+					if err := request(); err != nil {
 						b.Error(err)
 						return
 					}
@@ -81,6 +84,24 @@ func load(b *testing.B, addr net.Addr) func() time.Duration {
 		}
 		clients.Wait()
 		return time.Since(began)
+	}
+}
+
+func goClient(_ *testing.B, addr net.Addr) func() error {
+	c, url := &http.Client{Transport: new(http.Transport)}, "http://"+addr.String()
+	return func() error { return st.Read(c.Get(url)).Err } //nolint:bodyclose // Read closes it
+}
+
+func rawClient(b *testing.B, addr net.Addr) func() error {
+	c, err := net.Dial("tcp", addr.String())
+	st.Must(b, err)
+	b.Cleanup(func() { _ = c.Close() })
+	r, request := bufio.NewReader(c), []byte("GET / HTTP/1.1\r\nHost: bench\r\n\r\n")
+	return func() error {
+		if _, err := c.Write(request); err != nil {
+			return err
+		}
+		return skipPast(r, "hello")
 	}
 }
 
