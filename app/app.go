@@ -42,6 +42,7 @@ type App struct {
 	hooks      []*shutdownHook
 	background background
 	signals    signalHandling
+	history    history
 	attended   bool // a caller is in Run or Wait
 }
 
@@ -115,6 +116,7 @@ func (a *App) assemble() *parts {
 		FxLog:      p.fxLog,
 		HookAdded:  a.startLateHooks,
 	})
+	p.steps.Ended = a.noteStep // not in the assembly's copy: its steps have records
 	return p
 }
 

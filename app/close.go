@@ -130,10 +130,7 @@ func (a *App) close(request closeRequest, interrupted *transition) {
 	)
 	fxEnded(failures)
 
-	a.report(a.result(failures), request.at)
-	silent := step.Runner{Log: zap.NewNop()} // nothing may be logged after the flush
-	_, unflushed := silent.Within(ctx, budget.Share(0, 0), step.Label{Action: "flush", Subject: "the logger"}, a.logs.Flush)
-	a.finish(errors.Join(failures, unflushed))
+	a.conclude(failures, request.at, budget)
 }
 
 func (a *App) announceClose(ctx context.Context, p *parts, budget step.Budget, progress progress, request closeRequest) error {

@@ -168,8 +168,8 @@ func timeout(name string, site signature.Origin, d time.Duration, field func(*se
 func Signals(signals ...os.Signal) Option {
 	site := signature.Caller()
 	return option{func(s *settings) {
-		if slices.Contains(signals, nil) {
-			s.mistake("app.Signals", site, "a signal is nil")
+		if slices.Contains(signals, nil) || slices.Contains(signals, os.Kill) {
+			s.mistake("app.Signals", site, "a signal is nil, or is SIGKILL, which cannot be caught")
 		}
 		s.signals = append([]os.Signal{}, signals...)
 	}}

@@ -36,7 +36,7 @@ func (a *App) conclude(failures error, began time.Time, budget step.Budget) {
 	unflushed := a.flush(budget.Share(0, 0))
 
 	a.mu.Lock()
-	a.state = StateClosed
+	a.state, a.history.closed = StateClosed, time.Now()
 	a.mu.Unlock()
 	if late := joinOnce(append(a.causes()[len(reported):], unflushed)); late != nil {
 		a.logs.Print(late)

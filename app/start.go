@@ -48,6 +48,7 @@ func (a *App) Start(ctx context.Context) error {
 	}
 	a.mu.Lock()
 	a.base = context.WithoutCancel(t.ctx)
+	a.history.beginStart()
 	a.progress.underTest = a.progress.underTest || test != nil
 	a.mu.Unlock()
 	if test != nil {
@@ -167,6 +168,7 @@ func (a *App) takeHookAdded() bool {
 func (a *App) finishStart(t *transition, err error) {
 	tasks := a.parts().assembly.Tasks()
 	a.mu.Lock()
+	a.history.start.End = time.Now()
 	switch {
 	case err != nil:
 		a.progress.failure = err

@@ -173,7 +173,7 @@ func TestInterruptedStart(t *testing.T) {
 	t.Run("by the timeout", func(t *testing.T) {
 		bubble(t, func(t *testing.T, j *testkit.Journal) {
 			err := quiet(provideA(j), blocked).Start(t.Context())
-			testkit.ErrorContains(t, err, "start timeout of 1m0s", "invoke TestInterruptedStart")
+			testkit.ErrorContains(t, err, "start timeout of 1m0s", "invoke ", "state_test.go")
 			j.Expect(t, "build a", "dispose a")
 		})
 	})

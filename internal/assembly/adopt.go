@@ -121,20 +121,6 @@ func (a *Assembly) valueHooks(c *Component, claim *traits.Claim, results signatu
 	return hooks
 }
 
-// DeclaredClosers names the steps that e's declared types say will close it.
-func DeclaredClosers(e *wiring.Entry) (names []string) {
-	if e.Kind != wiring.Constructor {
-		return nil
-	}
-	for _, out := range e.Func.Outputs {
-		names = append(managed(e, traits.Of(out.Type, e.Supervised), false, e.Func.HasCleanup).Closers(), names...)
-	}
-	if e.Func.HasCleanup {
-		names = append(names, cleanupCloser)
-	}
-	return names
-}
-
 // managed returns those of a value's traits that are left to ebb.
 func managed(e *wiring.Entry, t traits.Traits, hasOnStop, hasCleanup bool) traits.Traits {
 	switch {
@@ -174,10 +160,7 @@ func (a *Assembly) addNode(c *Component, lenders []traits.Owner, closes bool) {
 		return
 	}
 	e := c.Entry
-	node := lifecycle.Node{Name: c.label("").Subject, Phase: e.Phase, First: a.first, CloseWithin: e.CloseWithin}
-	if e.First && e.Phase == nil && closes {
-		node.Phase = new(lifecycle.PhaseDefault) // so that a First in a lower phase outlasts it
-	}
+	node := lifecycle.Node{Phase: statedPhase(e, closes), First: a.first, CloseWithin: e.CloseWithin}
 	for dependency := range e.Dependencies {
 		if h := a.byEntry[dependency.Index].Handle; h != nil {
 			node.DependsOn = append(node.DependsOn, h)
@@ -191,7 +174,17 @@ func (a *Assembly) addNode(c *Component, lenders []traits.Owner, closes bool) {
 	if e.Listens || c.scope != nil {
 		node.Drain = a.scopeFor(c).Drain
 	}
+	if closes || node.Drain != nil || c.lifecycle != nil { // or it will never have a step to name
+		node.Name = e.Subject()
+	}
 	a.add(c, node)
+}
+
+func statedPhase(e *wiring.Entry, closes bool) *lifecycle.Phase {
+	if e.First && e.Phase == nil && closes {
+		return new(lifecycle.PhaseDefault) // so that a First in a lower phase outlasts it
+	}
+	return e.Phase
 }
 
 // add requires mu.

@@ -13,11 +13,10 @@ import (
 	"github.com/ebb/ebb/lifecycle"
 )
 
-// Component is an entry of the plan, or the hooks of one fx function.
+// Component is an entry of the plan, or one function inside app.Fx.
 type Component struct {
 	Record
 
-	subject   string
 	asked     []reflect.Value // what dig gave a function that runs after fx has finished
 	gathered  bool
 	args      []reflect.Value
@@ -32,10 +31,11 @@ type Component struct {
 // Record is the part of a component that may be shown.
 type Record struct {
 	Index int
-	// Entry is nil for fx's hooks, which have an FxFunc instead.
+	// Entry is nil for a function inside app.Fx, which has an FxFunc instead.
 	Entry  *wiring.Entry
 	FxFunc FxFunc
-	// Handle is nil until it is in the graph.
+	// Handle is nil until it is in the graph, as an fx function is only if it
+	// has appended hooks.
 	Handle *lifecycle.Handle
 	Built  lifecycle.Span
 	Failed error
@@ -68,7 +68,7 @@ func (a *Assembly) Count() (n int) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for _, c := range a.components {
-		if c.Entry == nil || c.values != nil && (c.Entry.Kind == wiring.Constructor || c.Entry.Kind == wiring.Supply) {
+		if c.Entry == nil && c.Handle != nil || c.values != nil && (c.Entry.Kind == wiring.Constructor || c.Entry.Kind == wiring.Supply) {
 			n++
 		}
 	}
@@ -102,25 +102,20 @@ func (a *Assembly) built(o *wiring.Offer) (value reflect.Value, ok bool) {
 // callInline runs a function on the resolver.
 func (a *Assembly) callInline(c *Component, action string, asked []reflect.Value) error {
 	a.exitIfAborted()
-	label := c.label(action)
-	a.resolver.Relabel(label)
+	a.resolver.RelabelLazily(action, c.Entry.Subject)
 	ctx := a.ctx
 	if c.Entry.Kind == wiring.Decorator && c.Entry.Func.TakesContext() {
 		var keep func() bool
 		ctx, keep = a.lastingContext(c)
 		defer keep()
 	}
-	began := time.Now()
 	err := a.call(ctx, c, asked)
-	a.Steps.Finished(label, began, err)
+	a.Steps.Finished(a.resolver, err)
 	return err
 }
 
 func (c *Component) label(action string) step.Label {
-	if c.subject == "" {
-		c.subject = c.Entry.Subject()
-	}
-	return step.Label{Action: action, Subject: c.subject}
+	return step.Label{Action: action, Subject: c.Entry.Subject()}
 }
 
 // call runs the component's function. However that ends, whatever it left to

@@ -95,7 +95,7 @@ func (a *Assembly) order() {
 		}
 		for published := range publishes(c.Entry) {
 			for _, event := range heard {
-				if !published.AssignableTo(event) && !event.AssignableTo(published) {
+				if !mayHear(event, published) {
 					continue
 				}
 				for _, listener := range listeners[event] {
@@ -105,6 +105,10 @@ func (a *Assembly) order() {
 			}
 		}
 	}
+}
+
+func mayHear(event, published reflect.Type) bool {
+	return published.AssignableTo(event) || event.AssignableTo(published)
 }
 
 // publishes yields the event of each Publisher that e takes.

@@ -12,7 +12,12 @@ import (
 
 // firstStages returns, lowest phase first, a function for dig to invoke for
 // each phase of First components.
-func (a *Assembly) firstStages() (invokes []any) {
+func (a *Assembly) firstStages() []any {
+	return a.firstStagesGiving(func() []signature.Output { return nil })
+}
+
+// firstStagesGiving makes providers of them instead.
+func (a *Assembly) firstStagesGiving(outputs func() []signature.Output) (invokes []any) {
 	byPhase := map[lifecycle.Phase][]*wiring.Entry{}
 	for _, e := range a.plan.Entries {
 		if e.First {
@@ -24,7 +29,7 @@ func (a *Assembly) firstStages() (invokes []any) {
 		}
 	}
 	for i, phase := range slices.Sorted(maps.Keys(byPhase)) {
-		invokes = append(invokes, a.stage(byPhase[phase], nil, func() {
+		invokes = append(invokes, a.stage(byPhase[phase], outputs(), func() {
 			a.mu.Lock()
 			defer a.mu.Unlock()
 			a.first = i < len(byPhase)-1

@@ -20,13 +20,15 @@ func (l Label) String() string { return l.Action + " " + l.Subject }
 
 // Call is a step on a goroutine of its own.
 type Call struct {
-	ctx  context.Context
-	done chan struct{}
+	ctx    context.Context
+	serial uintptr
+	done   chan struct{}
 
 	mu        sync.Mutex // guards the rest
-	label     Label
+	action    string
+	subject   string
+	describe  func() string // if not nil, it gives the subject
 	since     time.Time
-	goroutine uint64
 	awaited   bool
 	finished  bool
 	abandoned bool
@@ -37,13 +39,13 @@ type Call struct {
 // is called on the same goroutine, unless it is nil; late tells it that the
 // call had been given up on.
 func Go(ctx context.Context, label Label, fn func(context.Context) error, then func(err error, late bool)) *Call {
-	c := &Call{ctx: ctx, done: make(chan struct{}), label: label, since: time.Now()}
+	c := &Call{ctx: ctx, done: make(chan struct{}), action: label.Action, subject: label.Subject, since: time.Now()}
+	c.enlist()
 	go c.run(fn, then)
 	return c
 }
 
 func (c *Call) run(fn func(context.Context) error, then func(error, bool)) {
-	c.enlist()
 	err := errGoexit
 	defer func() {
 		if value := recover(); value != nil {
@@ -56,7 +58,7 @@ func (c *Call) run(fn func(context.Context) error, then func(error, bool)) {
 		c.delist()
 		close(c.done)
 	}()
-	err = fn(c.ctx)
+	err = marked(c.serial, c, fn)
 }
 
 func (c *Call) finish(err error) (late bool) {
@@ -66,7 +68,7 @@ func (c *Call) finish(err error) (late bool) {
 		err = c.err
 	}
 	if err != nil {
-		c.err = &Error{Label: c.label, Err: err}
+		c.err = &Error{Label: c.label(), Err: err}
 	}
 	c.finished = true
 	return c.abandoned
@@ -88,11 +90,26 @@ func (c *Call) Context() context.Context { return c.ctx }
 
 // Relabel says that the call has moved on to other user code. Under the zero
 // label it only waits for other steps, and is not named as slow.
-func (c *Call) Relabel(label Label) {
+func (c *Call) Relabel(label Label) { c.relabel(label, nil) }
+
+// RelabelLazily is Relabel for a subject that is costly to put into words.
+func (c *Call) RelabelLazily(action string, subject func() string) {
+	c.relabel(Label{Action: action}, subject)
+}
+
+func (c *Call) relabel(label Label, describe func() string) {
 	now := time.Now()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.label, c.since = label, now
+	c.action, c.subject, c.describe, c.since = label.Action, label.Subject, describe, now
+}
+
+// label requires mu.
+func (c *Call) label() Label {
+	if c.describe != nil {
+		c.subject, c.describe = c.describe(), nil
+	}
+	return Label{Action: c.action, Subject: c.subject}
 }
 
 // Exit ends the call with err. Only the call's own goroutine may use it.
@@ -106,5 +123,5 @@ func (c *Call) Exit(err error) {
 func (c *Call) progress() Progress {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return Progress{Label: c.label, Since: c.since, GivenUp: c.abandoned}
+	return Progress{Label: c.label(), Since: c.since, GivenUp: c.abandoned}
 }

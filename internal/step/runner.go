@@ -16,6 +16,8 @@ type Runner struct {
 	Log *zap.Logger
 	// CloseTimeout is the budget of the close that follows a failed start.
 	CloseTimeout time.Duration
+	// Ended, if not nil, is told when the wait for a step is over.
+	Ended func(Progress, error)
 }
 
 // Within runs a step of a close and returns no later than share from now. The
@@ -75,6 +77,10 @@ func (r Runner) await(ctx context.Context, c *Call, grace func() time.Duration) 
 	c.awaited = true
 	c.mu.Unlock()
 
+	if r.Ended != nil {
+		defer func() { r.Ended(c.progress(), err) }()
+	}
+
 	slow := time.NewTimer(slowAfter)
 	defer slow.Stop()
 	var (
@@ -85,7 +91,7 @@ func (r Runner) await(ctx context.Context, c *Call, grace func() time.Duration) 
 	for {
 		select {
 		case <-c.done:
-			r.Finished(c.label, c.since, c.err)
+			r.Finished(c, c.err)
 			return giveUp != nil, c.err
 		case <-slow.C:
 			slow.Reset(r.warnIfSlow(c.progress()))
@@ -113,10 +119,11 @@ func (r Runner) warnIfSlow(p Progress) time.Duration {
 	return running
 }
 
-// Finished logs the end of a step at debug level. The error's text is left
-// for the one report of the failure.
-func (r Runner) Finished(label Label, since time.Time, err error) {
-	if entry := r.Log.Check(zap.DebugLevel, label.Action); entry != nil {
-		entry.Write(zap.String("component", label.Subject), zap.Duration("took", time.Since(since)), zap.Bool("ok", err == nil))
+// Finished logs, at debug level, the end of what c is labelled as doing. The
+// error's text is left for the one report of the failure.
+func (r Runner) Finished(c *Call, err error) {
+	if r.Log.Core().Enabled(zap.DebugLevel) {
+		p := c.progress()
+		r.Log.Debug(p.Action, zap.String("component", p.Subject), zap.Duration("took", time.Since(p.Since)), zap.Bool("ok", err == nil))
 	}
 }

@@ -1,0 +1,93 @@
+package assembly
+
+import (
+	"context"
+	"reflect"
+
+	"github.com/ebb/ebb/internal/traits"
+	"github.com/ebb/ebb/internal/wiring"
+	"github.com/ebb/ebb/lifecycle"
+)
+
+// rehearsal is a graph that is never started, made from declared types alone.
+type rehearsal struct {
+	graph   *lifecycle.Graph
+	records []Record
+	newest  *lifecycle.Handle
+}
+
+// Rehearse returns the records and statuses that a build would leave if every
+// value had just its declared type and appended no hook. It runs no user code.
+func (a *Assembly) Rehearse() ([]Record, map[*lifecycle.Handle]lifecycle.Status) {
+	r := rehearsal{graph: lifecycle.NewGraph(lifecycle.Config{}), records: make([]Record, len(a.plan.Entries))}
+	for _, e := range a.plan.Entries {
+		if e.Eager || !e.Kind.Provides() {
+			r.add(e)
+		}
+	}
+	r.order()
+	return r.records, r.graph.Status()
+}
+
+func (r *rehearsal) add(e *wiring.Entry) *lifecycle.Handle {
+	record := &r.records[e.Index]
+	if record.Entry != nil {
+		return record.Handle
+	}
+	record.Index, record.Entry = e.Index, e
+	node := lifecycle.Node{First: e.First}
+	for dependency := range e.Dependencies {
+		if h := r.add(dependency); h != nil { // nil in a cycle, which is a mistake
+			node.DependsOn = append(node.DependsOn, h)
+		}
+	}
+	if e.Kind == wiring.Listener {
+		return nil
+	}
+	if e.Kind == wiring.Constructor {
+		for _, out := range e.Func.Outputs {
+			if t := managed(e, traits.Of(out.Type, e.Supervised), false, e.Func.HasCleanup); t != (traits.Traits{}) {
+				node.Hooks = append(node.Hooks, t.Hook(nil))
+				record.Closers = append(t.Closers(), record.Closers...)
+			}
+		}
+	}
+	if e.Kind.Provides() && e.Func.HasCleanup {
+		node.Hooks = append(node.Hooks, lifecycle.Hook{Dispose: func(context.Context) error { return nil }})
+		record.Closers = append(record.Closers, cleanupCloser)
+	}
+	node.Phase = statedPhase(e, len(node.Hooks) > 0)
+	record.Handle = r.graph.Add(node)
+	r.newest = record.Handle
+	return record.Handle
+}
+
+func (r *rehearsal) order() {
+	type listener struct {
+		event    reflect.Type
+		receiver *Record
+	}
+	var listeners []listener
+	for _, record := range r.records {
+		if e := record.Entry; e != nil && e.Kind == wiring.Listener && len(e.Needs[0].From) > 0 {
+			listeners = append(listeners, listener{e.Event, &r.records[e.Needs[0].From[0].Entry.Index]})
+		}
+	}
+	for i := range r.records {
+		record := &r.records[i]
+		if record.Handle == nil {
+			continue
+		}
+		if record.Entry.UsesAll {
+			r.graph.Assume(record.Handle, r.newest)
+		}
+		for published := range publishes(record.Entry) {
+			for _, l := range listeners {
+				if mayHear(l.event, published) {
+					r.graph.Prefer(record.Handle, l.receiver.Handle)
+					record.Notifies = append(record.Notifies, l.receiver.Index)
+				}
+			}
+		}
+	}
+}
