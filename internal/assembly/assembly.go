@@ -76,7 +76,7 @@ func New(plan *wiring.Plan, host Host) *Assembly {
 func (a *Assembly) Validate() error {
 	mistakes := a.plan.Mistakes
 	if len(a.Fx) > 0 {
-		if err := fxbridge.Validate(a.options(func() {})); err != nil {
+		if err := fxbridge.Validate(a.options()); err != nil {
 			mistakes = append(slices.Clip(mistakes), err)
 		}
 	}

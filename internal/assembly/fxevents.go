@@ -1,82 +1,166 @@
 package assembly
 
 import (
+	"fmt"
 	"runtime"
-	"strings"
+	"time"
 
 	"go.uber.org/fx/fxevent"
 
 	"github.com/ebb/ebb/internal/fxbridge"
+	"github.com/ebb/ebb/internal/signature"
 	"github.com/ebb/ebb/internal/step"
+	"github.com/ebb/ebb/internal/wiring"
 )
 
-// observer follows the functions inside fx options through fx's events, which
-// are all that shows of them, and passes the events on to the user's logger.
-// It is called only on the resolver.
-type observer struct {
-	*Assembly
-	user     fxevent.Logger
-	invoking step.Label
-	live     bool // false while fx replays what happened before it had a logger
+// FxFunc is a function inside the fx options, as fx's events name it.
+type FxFunc struct {
+	fxbridge.ID
+	Gives string           // its first type, if it is a provider that has no namesake
+	Site  signature.Origin // where it appended a hook
 }
 
-func (a *Assembly) observe(user fxevent.Logger) fxevent.Logger {
-	a.FxLog.Connect(user)
-	a.adoptLoggerHooks()
-	return &observer{Assembly: a, user: user}
-}
-
-func (o *observer) LogEvent(event fxevent.Event) {
-	if !o.follow(event) {
-		o.user.LogEvent(event)
+func (f FxFunc) String() string {
+	text := f.Name
+	if f.Gives != "" {
+		text = f.Gives + " from " + text
 	}
+	if f.Module != "" {
+		text += fmt.Sprintf(" (module %q)", f.Module)
+	}
+	return text
 }
 
-// follow reports whether the event is about ebb's own plumbing.
-func (o *observer) follow(event fxevent.Event) (plumbing bool) {
+// fxProgress is how far fx has come with the functions inside its options.
+type fxProgress struct {
+	lifecycle fxbridge.Lifecycle
+
+	// Used only on the resolver.
+	gives    map[fxbridge.ID]string
+	invoking fxRun
+
+	// Guarded by the assembly's mu.
+	running   fxRun // zero while that is one of ebb's
+	lastHooks *Component
+	edges     *fxEdges // nil unless components of both kinds are present
+}
+
+// fxRun is the run of one function.
+type fxRun struct {
+	FxFunc
+	label step.Label
+	began time.Time
+}
+
+// followFx hears fx's events, which are all that shows of the functions inside
+// its options. It runs on the resolver.
+func (a *Assembly) followFx(event fxevent.Event) {
 	switch e := event.(type) {
 	case *fxevent.Provided:
-		if plumbing = isPlumbing(e.StackTrace[0], e.ModuleName); !plumbing {
-			o.noteProvider(e.ConstructorName, e.OutputTypeNames)
-		}
+		a.exitIfRefused(e.Err)
+		a.noteProvider(fxbridge.ID{Name: e.ConstructorName, Module: e.ModuleName}, e.OutputTypeNames)
+	case *fxevent.Supplied:
+		a.exitIfRefused(e.Err)
 	case *fxevent.Decorated:
-		plumbing = isPlumbing(e.StackTrace[0], e.ModuleName)
+		a.exitIfRefused(e.Err)
+	case *fxevent.Replaced:
+		a.exitIfRefused(e.Err)
 	case *fxevent.LoggerInitialized:
-		o.live = true
+		if e.Err != nil { // fx would go on to build the other modules' loggers
+			a.resolver.Exit(a.explain(e.Err))
+		}
+
 	case *fxevent.Invoking:
-		if plumbing = isPlumbing(e.FunctionName, e.ModuleName); !plumbing {
-			o.invoking = o.enter("invoke", FxFunc{Name: e.FunctionName, Module: e.ModuleName})
-		}
+		a.fx.invoking = a.fxRunOf("invoke", fxbridge.ID{Name: e.FunctionName, Module: e.ModuleName})
+		a.enterFx(a.fx.invoking)
 	case *fxevent.Invoked:
-		plumbing = isPlumbing(e.FunctionName, e.ModuleName)
-		o.leaveFxFunc(FxFunc{Name: e.FunctionName, Module: e.ModuleName}, "invoke")
-		o.invoking = step.Label{}
+		a.fx.invoking = fxRun{}
+		a.leaveFx(nil) // its error may be that of a dependency
 	case *fxevent.BeforeRun:
-		if plumbing = isPlumbing(e.Name, e.ModuleName); !plumbing && o.live {
-			o.enter("build", FxFunc{Name: e.Name, Module: e.ModuleName})
-		}
+		a.enterFx(a.fxRunOf("build", fxbridge.ID{Name: e.Name, Module: e.ModuleName}))
 	case *fxevent.Run:
-		plumbing = isPlumbing(e.Name, e.ModuleName)
-		o.leaveFxFunc(FxFunc{Name: e.Name, Module: e.ModuleName}, e.Kind)
+		a.leaveFx(e.Err)
 		// fx announces an invoke before its dependencies, and not again when it
 		// begins, so it has to be assumed to begin after each of them.
-		if o.live && e.Err == nil && o.invoking.Action != "" && !unwinding() {
-			o.exitIfAborted()
-			o.resolver.Relabel(o.invoking)
+		if e.Err == nil && a.fx.invoking.Name != "" && !unwinding() {
+			a.enterFx(a.fx.invoking)
 		}
 	}
-	return plumbing
 }
 
-func (o *observer) enter(action string, fn FxFunc) step.Label {
-	o.exitIfAborted()
-	label := step.Label{Action: action, Subject: o.enterFxFunc(fn).String()}
-	o.resolver.Relabel(label)
-	return label
+// exitIfRefused keeps fx from building loggers for an application whose options
+// it has refused.
+func (a *Assembly) exitIfRefused(err error) {
+	if err != nil {
+		a.resolver.Exit(refused{wiring.Mistakes{fxbridge.Reword(err)}})
+	}
 }
 
-func isPlumbing(function, module string) bool {
-	return module == fxbridge.ModuleName || strings.HasPrefix(function, fxbridge.ModuleName+"/internal/assembly.")
+func (a *Assembly) noteProvider(id fxbridge.ID, keys []string) {
+	if a.fx.gives == nil {
+		a.fx.gives = map[fxbridge.ID]string{}
+	}
+	if _, namesake := a.fx.gives[id]; namesake || len(keys) == 0 {
+		a.fx.gives[id] = ""
+	} else {
+		a.fx.gives[id] = keys[0]
+	}
+}
+
+// fxRunOf returns zero for ebb's functions, which label themselves, and fx's.
+func (a *Assembly) fxRunOf(action string, id fxbridge.ID) fxRun {
+	if id.Plumbing() || id.InFx() {
+		return fxRun{}
+	}
+	fn := FxFunc{ID: id, Gives: a.fx.gives[id]}
+	return fxRun{FxFunc: fn, label: step.Label{Action: action, Subject: fn.String()}}
+}
+
+func (a *Assembly) enterFx(run fxRun) {
+	if run.Name != "" {
+		a.exitIfAborted()
+		a.resolver.Relabel(run.label)
+		run.began = time.Now()
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.fx.running = run
+}
+
+// enterOwnFunction runs on the resolver before each of ebb's functions, which
+// fx's events do not always tell from the user's.
+func (a *Assembly) enterOwnFunction() {
+	if len(a.Fx) > 0 {
+		a.enterFx(fxRun{})
+	}
+}
+
+func (a *Assembly) leaveFx(err error) {
+	c := a.adoptFxHooks(nil)
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	run := a.fx.running
+	if a.fx.running = (fxRun{}); run.Name == "" {
+		return
+	}
+	if c == nil {
+		c = a.recordFx(run)
+	}
+	c.Failed = err
+	a.noteFxResults(c)
+}
+
+// recordFx requires mu.
+func (a *Assembly) recordFx(run fxRun) *Component {
+	c := &Component{Record: Record{Index: len(a.components), FxFunc: run.FxFunc, Built: instant()}}
+	if !run.began.IsZero() {
+		c.Built.Begin = run.began
+	}
+	if a.fx.edges != nil {
+		c.After = a.fx.edges.uses(run.ID)
+	}
+	a.components = append(a.components, c)
+	return c
 }
 
 // unwinding reports whether the current event is sent on the way out of a

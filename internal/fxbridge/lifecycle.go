@@ -16,6 +16,9 @@ type Appended struct {
 	Caller signature.Origin
 }
 
+// Annotation reports whether the hook is from fx.OnStart or fx.OnStop.
+func (h Appended) Annotation() bool { return inFx(h.Caller.Frame().Function) }
+
 // Batch is the hooks that one constructor or invoke appended.
 type Batch []Appended
 
@@ -30,20 +33,21 @@ func (b Batch) Stops() bool {
 func hasStart(h Appended) bool { return h.OnStart != nil }
 
 // Hooks converts the batch. With no OnStart in it, its OnStops release what
-// was acquired while building, so they run on every path. Otherwise each
-// follows the nearest OnStart: fx.Annotate appends the two separately.
+// was acquired while building, so they run on every path. Otherwise each runs
+// if the start has come as far as it, as in fx.
 func (b Batch) Hooks(log *Log) []lifecycle.Hook {
 	hooks := make([]lifecycle.Hook, len(b))
-	firstStart := slices.IndexFunc(b, hasStart)
+	starts := b.Starts()
 	for i, h := range b {
-		if firstStart < 0 {
-			hooks[i].Dispose = log.onStop(h)
-		} else {
+		if starts {
 			hooks[i].Start, hooks[i].Stop = log.onStart(h), log.onStop(h)
+		} else {
+			hooks[i].Dispose = log.onStop(h)
 		}
 	}
-	if firstStart > 0 {
-		hooks[0].Start, hooks[firstStart].Start = hooks[firstStart].Start, nil
+	// fx.Annotate appends its pair last and apart, in the order it was written.
+	if n := len(b); n >= 2 && b[n-2].OnStart == nil && b[n-1].OnStop == nil && b[n-2].Annotation() {
+		hooks[n-2].Start, hooks[n-1].Start = hooks[n-1].Start, nil
 	}
 	return hooks
 }

@@ -3,7 +3,6 @@ package fxbridge
 import (
 	"context"
 	"reflect"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -21,19 +20,11 @@ type Log struct {
 	muted  atomic.Bool
 }
 
-// NoLogger is the fx logger of an application whose options name none.
-type NoLogger struct{}
-
-// LogEvent does nothing.
-func (NoLogger) LogEvent(fxevent.Event) {}
-
-// Connect takes the logger that fx has built.
-func (l *Log) Connect(logger fxevent.Logger) {
-	switch logger {
-	case fxevent.NopLogger:
+// connect takes the root's logger, which is nil if the options have none.
+func (l *Log) connect(logger fxevent.Logger) {
+	if logger == fxevent.NopLogger {
 		l.muted.Store(true)
-	case NoLogger{}, nil:
-	default:
+	} else if logger != nil {
 		l.logger.Store(&logger)
 	}
 }
@@ -41,10 +32,13 @@ func (l *Log) Connect(logger fxevent.Logger) {
 // Muted reports whether the user asked for fx.NopLogger.
 func (l *Log) Muted() bool { return l.muted.Load() }
 
-// Event logs one event.
+// Event logs one event. A logger that panics loses it, and stops nothing.
 func (l *Log) Event(event fxevent.Event) {
 	if logger := l.logger.Load(); logger != nil {
-		l.Relay(func() { (*logger).LogEvent(event) })
+		l.Relay(func() {
+			defer func() { _ = recover() }()
+			(*logger).LogEvent(event)
+		})
 	}
 }
 
@@ -95,5 +89,5 @@ func hookName(hook fx.Hook, fn func(context.Context) error, field string) string
 	if kept := reflect.ValueOf(hook).FieldByName(field); kept.IsValid() && kept.String() != "" {
 		return kept.String()
 	}
-	return runtime.FuncForPC(reflect.ValueOf(fn).Pointer()).Name() + "()"
+	return funcName(fn)
 }

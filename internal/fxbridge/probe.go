@@ -1,17 +1,15 @@
-// Package fxbridge finds out what opaque fx options hold, and stands in for
-// the parts of fx that ebb replaces: its Lifecycle, Shutdowner and events.
 package fxbridge
 
 import (
-	"context"
 	"errors"
+	"fmt"
+	"reflect"
 	"slices"
 	"time"
 
 	"go.uber.org/fx"
-	"go.uber.org/fx/fxevent"
 
-	"github.com/ebb/ebb/internal/step"
+	"github.com/ebb/ebb/internal/signature"
 )
 
 // Stated is what fx options say about the application as a whole.
@@ -22,48 +20,63 @@ type Stated struct {
 	Errors []error
 }
 
-var errProbe = errors.New("probe")
-
-// Probe applies the options to an fx application that is made to fail before
-// it provides anything. It runs none of the user's functions.
-func Probe(user []fx.Option) (stated Stated) {
-	unstated := []fx.Option{fx.StartTimeout(-1), fx.StopTimeout(-1), fx.Error(errProbe)}
-	err := guarded(func() {
-		probe := fx.New(slices.Concat(unstated, user, silenced(fxevent.NopLogger))...)
-		stated.StartTimeout, stated.StopTimeout = probe.StartTimeout(), probe.StopTimeout()
-		stated.Errors = branches(probe.Err())[1:]
-	})
-	if err != nil {
-		stated.Errors = []error{err}
+// Probe applies the settings among the options to an empty fx application. It
+// runs none of the user's functions.
+func Probe(user []fx.Option) Stated {
+	if errLayout != nil {
+		return Stated{Errors: []error{errLayout}}
 	}
-	return stated
+	stated := settings(user)
+	if len(stated) == 0 {
+		return Stated{}
+	}
+	probe := fx.New(slices.Concat([]fx.Option{fx.StartTimeout(-1), fx.StopTimeout(-1)}, stated, []fx.Option{quiet})...)
+	return Stated{StartTimeout: probe.StartTimeout(), StopTimeout: probe.StopTimeout(), Errors: branches(probe.Err())}
 }
 
-// silenced sends every event to log and builds no logger of the user's: a
-// decorator at the root is found before a module's own logger.
-func silenced(log fxevent.Logger) []fx.Option {
-	return []fx.Option{
-		fx.Logger(discard{}),
-		fx.NopLogger,
-		fx.Decorate(func() fxevent.Logger { return log }),
+// settings returns the options that hold no function, in their modules.
+func settings(options []fx.Option) (kept []fx.Option) {
+	for option := range flatten(options) {
+		switch t := reflect.TypeOf(option); {
+		case t == nil:
+			kept = append(kept, fx.Error(errors.New("app.Fx: an option inside fx.Options or fx.Module is nil")))
+		case t == moduleType:
+			if inner := settings(*open(option).options()); len(inner) > 0 {
+				kept = append(kept, fx.Module("", inner...))
+			}
+		case t == withLoggerType:
+			if err := checkLogger(open(option).constructor()); err != nil {
+				kept = append(kept, fx.Error(fmt.Errorf("fx.WithLogger: %w", err)))
+			}
+		case !holdsFunctions(t):
+			kept = append(kept, option)
+		}
 	}
+	return kept
 }
 
-// discard takes the place of the console that fx falls back on.
+// checkLogger makes sure that a constructor gives a logger, or dig would find
+// the router in its place.
+func checkLogger(constructor any) error {
+	fn, err := signature.Read(constructor)
+	if err == nil && !slices.Contains(fn.Outputs, signature.Output{Key: loggerKey}) {
+		return fmt.Errorf("%v must return an fxevent.Logger", fn.Origin)
+	}
+	return err
+}
+
+// quiet takes the place of the console that fx falls back on.
+var quiet = fx.Logger(discard{})
+
 type discard struct{}
 
 func (discard) Printf(string, ...any) {}
 
-// guarded turns fx's panic at a nil option into an error.
-func guarded(fn func()) (err error) {
-	label := step.Label{Action: "read", Subject: "the options in app.Fx"}
-	call := step.Go(context.Background(), label, func(context.Context) error { fn(); return nil }, func(failure error, _ bool) { err = failure })
-	<-call.Done()
-	return err
-}
-
 func branches(err error) []error {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only the top level is wanted
+	switch joined := err.(type) { //nolint:errorlint // only the top level is wanted
+	case nil:
+		return nil
+	case interface{ Unwrap() []error }:
 		return joined.Unwrap()
 	}
 	return []error{err}

@@ -3,28 +3,33 @@ package fxbridge
 import (
 	"fmt"
 	"reflect"
+	"sync/atomic"
 
 	"go.uber.org/fx"
 )
 
-// Shutdowner is an fx.Shutdowner that calls a function with nil, or with an
-// error that carries the fx.ExitCode.
-type Shutdowner func(cause error)
+// Shutdowner returns an fx.Shutdowner that calls shutdown with nil, or with an
+// error that carries the fx.ExitCode. As in fx, a code holds until another is
+// given.
+func Shutdowner(shutdown func(cause error)) fx.Shutdowner { return &shutdowner{shutdown: shutdown} }
+
+type shutdowner struct {
+	shutdown func(cause error)
+	code     atomic.Int64
+}
 
 var exitCodeType = reflect.TypeOf(fx.ExitCode(0))
 
-// Shutdown never fails.
-func (shutdown Shutdowner) Shutdown(options ...fx.ShutdownOption) error {
-	var code exitCode
+func (s *shutdowner) Shutdown(options ...fx.ShutdownOption) error {
 	for _, option := range options {
 		if reflect.TypeOf(option) == exitCodeType {
-			code = exitCode(reflect.ValueOf(option).Int())
+			s.code.Store(reflect.ValueOf(option).Int())
 		}
 	}
-	if code == 0 {
-		shutdown(nil)
+	if code := s.code.Load(); code == 0 {
+		s.shutdown(nil)
 	} else {
-		shutdown(code)
+		s.shutdown(exitCode(code))
 	}
 	return nil
 }

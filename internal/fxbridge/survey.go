@@ -2,10 +2,10 @@ package fxbridge
 
 import (
 	"fmt"
-	"regexp"
-	"runtime"
+	"path"
+	"reflect"
 	"slices"
-	"strconv"
+	"strings"
 
 	"go.uber.org/fx"
 	"go.uber.org/fx/fxevent"
@@ -13,89 +13,198 @@ import (
 	"github.com/ebb/ebb/internal/signature"
 )
 
-// Survey lists, by the names of their types, what fx options provide.
+// Survey lists the functions in fx options, with what each takes and gives.
 type Survey struct {
-	providers map[string]string
-	private   map[string]bool
-	supplies  bool
-	complete  bool
+	root       *scope
+	functions  []*function
+	invokes    []*function
+	providers  map[signature.Key][]*function
+	decorators map[signature.Key][]*function
+	unread     []*function // those that fx will probably refuse
 }
 
-// NewSurvey lets fx register the providers and stops it before its first
-// invoke. It runs none of the user's functions.
-func NewSurvey(user []fx.Option) *Survey {
-	s := &Survey{providers: map[string]string{}, private: map[string]bool{}}
-	// The first module's invokes come before all others.
-	first := fx.Module(ModuleName, fx.Invoke(
-		func() {
-			if s.complete = true; !s.supplies {
-				runtime.Goexit()
-			}
-		},
-		func(graph fx.DotGraph) {
-			s.readSupplies(string(graph))
-			runtime.Goexit()
-		},
-	))
-	_ = guarded(func() { fx.New(slices.Concat([]fx.Option{first}, user, silenced(s))...) }) // it always ends in an error
+// scope is an fx module.
+type scope struct {
+	name   string
+	parent *scope
+}
+
+func (s *scope) within(outer *scope) bool {
+	for s != nil && s != outer {
+		s = s.parent
+	}
+	return s != nil
+}
+
+type function struct {
+	signature.Func
+	target  any
+	value   reflect.Type // set for fx.Supply and fx.Replace
+	option  opened
+	scope   *scope
+	private bool
+
+	visited visit // by the check
+}
+
+var loggerKey = signature.Key{Type: reflect.TypeFor[fxevent.Logger]()}
+
+// givenByFx is what fx provides to every application.
+var givenByFx = []signature.Output{
+	{Key: signature.Key{Type: reflect.TypeFor[fx.Lifecycle]()}},
+	{Key: signature.Key{Type: reflect.TypeFor[fx.Shutdowner]()}},
+	{Key: signature.Key{Type: reflect.TypeFor[fx.DotGraph]()}},
+}
+
+// NewSurvey reads the options. It runs none of the user's functions.
+func NewSurvey(options []fx.Option) *Survey {
+	s := &Survey{root: &scope{}, providers: map[signature.Key][]*function{}, decorators: map[signature.Key][]*function{}}
+	s.addProvider(&function{Func: signature.Func{Outputs: givenByFx}, scope: s.root})
+	s.readModule(options, s.root)
 	return s
 }
 
-// LogEvent records a provider.
-func (s *Survey) LogEvent(event fxevent.Event) {
-	switch e := event.(type) {
-	case *fxevent.Supplied:
-		s.supplies = true
-	case *fxevent.Provided:
-		for _, name := range e.OutputTypeNames {
-			if e.Private {
-				s.private[name] = true
-			} else {
-				s.providers[name] = e.ConstructorName
-			}
+func (s *Survey) readModule(options []fx.Option, in *scope) {
+	var logger fx.Option // of several, the last wins
+	for option := range flatten(options) {
+		switch t := reflect.TypeOf(option); {
+		case t == moduleType:
+			module := open(option)
+			s.readModule(*module.options(), &scope{name: module.name(), parent: in})
+		case t == withLoggerType:
+			logger = option
+		case holdsFunctions(t):
+			s.readFunctions(open(option), in)
+		}
+	}
+	if logger != nil {
+		option := open(logger)
+		s.addProvider(s.read(&function{target: option.constructor(), option: option, scope: in, private: true}))
+		s.invokes = append(s.invokes, &function{Func: signature.Func{Inputs: []signature.Input{{Key: loggerKey}}}, option: option, scope: in})
+	}
+}
+
+func (s *Survey) readFunctions(option opened, in *scope) {
+	t, targets := option.Type(), option.targets()
+	private := t == supplyType && option.private()
+	if t == provideType && slices.ContainsFunc(targets, isPrivate) {
+		private, targets = true, slices.DeleteFunc(slices.Clone(targets), isPrivate)
+	}
+	for i, target := range targets {
+		f := s.read(&function{target: target, option: option, scope: in, private: private})
+		if t == supplyType || t == replaceType {
+			f.value = option.types()[i]
+		}
+		switch t {
+		case provideType, supplyType:
+			s.addProvider(f)
+		case decorateType, replaceType:
+			s.addDecorator(f)
+		default:
+			f.Outputs = nil
+			s.invokes = append(s.invokes, f)
 		}
 	}
 }
 
-var (
-	dotResult = regexp.MustCompile(`(?m)^\s*(".*") \[label=<`)
-	dotTag    = regexp.MustCompile(`\[(name|group)=(.*)\]\d*$`)
-)
+func isPrivate(target any) bool { return target == any(fx.Private) }
 
-// readSupplies gets from fx's graph what its Supplied event leaves out: the
-// names, groups and interfaces that a value was annotated with.
-func (s *Survey) readSupplies(graph string) {
-	for _, match := range dotResult.FindAllStringSubmatch(graph, -1) {
-		name, _ := strconv.Unquote(match[1])
-		if tag := dotTag.FindStringSubmatch(name); tag != nil {
-			name = tagged(name[:len(name)-len(tag[0])], tag[1], tag[2])
-		}
-		if s.providers[name] == "" && !s.private[name] {
-			s.providers[name] = "fx.Supply"
-		}
+func (s *Survey) read(f *function) *function {
+	if read, err := signature.Read(f.target); err == nil {
+		f.Func = *read
+	} else {
+		s.unread = append(s.unread, f)
+	}
+	s.functions = append(s.functions, f)
+	return f
+}
+
+func (s *Survey) addProvider(f *function) {
+	for _, out := range f.Outputs {
+		s.providers[out.Key] = append(s.providers[out.Key], f)
 	}
 }
 
-// Provider names a function that gives key outside its own module.
+func (s *Survey) addDecorator(f *function) {
+	for i := range f.Outputs {
+		key := &f.Outputs[i].Key
+		if key.Group != "" && key.Type.Kind() == reflect.Slice {
+			key.Type = key.Type.Elem() // a decorator gives the whole group
+		}
+		s.decorators[*key] = append(s.decorators[*key], f)
+	}
+}
+
+// provider returns a function that gives key to a module, or nil.
+func (s *Survey) provider(key signature.Key, to *scope) *function {
+	for _, f := range s.providers[key] {
+		if !f.private || to.within(f.scope) {
+			return f
+		}
+	}
+	return nil
+}
+
+// Provider names a function that gives key outside any fx module.
 func (s *Survey) Provider(key signature.Key) (name string, ok bool) {
-	name, ok = s.providers[KeyName(key)]
-	return name, ok
-}
-
-// Complete is false if fx refused one of the providers.
-func (s *Survey) Complete() bool { return s.complete }
-
-// KeyName spells key as fx's events do.
-func KeyName(key signature.Key) string {
-	switch {
-	case key.Name != "":
-		return tagged(key.Type.String(), "name", key.Name)
-	case key.Group != "":
-		return tagged(key.Type.String(), "group", key.Group)
+	if f := s.provider(key, s.root); f != nil {
+		return f.String(), true
 	}
-	return key.Type.String()
+	return "", false
 }
 
-func tagged(typeName, tag, value string) string {
-	return fmt.Sprintf("%s[%s = %q]", typeName, tag, value)
+// Complete is false if a provider could not be read.
+func (s *Survey) Complete() bool {
+	return !slices.ContainsFunc(s.unread, func(f *function) bool {
+		return f.option.Type() == provideType || f.option.Type() == supplyType
+	})
+}
+
+// ID is all that fx's events say about which function they concern.
+type ID struct{ Name, Module string }
+
+// Keys is what a function takes and gives.
+type Keys struct{ Takes, Gives []signature.Key }
+
+// Keys returns those of every function. Functions with one ID, such as closures
+// made in a loop, cannot be told apart, so each gets the keys of them all.
+func (s *Survey) Keys() map[ID]Keys {
+	all := make(map[ID]Keys, len(s.functions))
+	for _, f := range s.functions {
+		id := ID{Name: f.eventName(), Module: f.scope.name}
+		keys := all[id]
+		for _, in := range f.Inputs {
+			keys.Takes = append(keys.Takes, in.Key)
+		}
+		for _, out := range f.Outputs {
+			keys.Gives = append(keys.Gives, out.Key)
+		}
+		all[id] = keys
+	}
+	return all
+}
+
+func (f *function) eventName() string {
+	if f.value != nil {
+		return fmt.Sprintf("stub(%v)", f.value)
+	}
+	return funcName(f.target)
+}
+
+// funcName spells a function, annotated or not, as fx's events do.
+func funcName(target any) string {
+	text := fx.Annotated{Target: target}.String()
+	return strings.TrimSuffix(strings.TrimPrefix(text, "fx.Annotated{Target: "), "}")
+}
+
+// String describes the function, or the option if reflection made the function.
+func (f *function) String() string {
+	if f.Origin != 0 {
+		return f.Origin.String()
+	}
+	if !f.option.IsValid() {
+		return "fx itself"
+	}
+	file, line := f.option.site()
+	return fmt.Sprintf("the fx option at %s:%d", path.Base(file), line)
 }
