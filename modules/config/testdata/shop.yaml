@@ -1,0 +1,3 @@
+greeting: Welcome
+database:
+  query_timeout: 2s
