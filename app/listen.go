@@ -16,7 +16,7 @@ import (
 // all that implement it. It belongs to no component, so it hears events until
 // the last one has closed. See package events for order and errors.
 func On[E any](listener func(context.Context, E) error, opts ...events.Option) Option {
-	return listen("app.On", signature.Caller(), listener, opts, func(opts []events.Option) any {
+	return listen[E]("app.On", signature.Caller(), listener, opts, func(opts []events.Option) any {
 		return func(b *events.Bus) { events.Subscribe(b, listener, opts...) }
 	})
 }
@@ -25,16 +25,17 @@ func On[E any](listener func(context.Context, E) error, opts ...events.Option) O
 // Listen((*Mailer).OnOrderPlaced). It is called from when everything is built
 // until C's turn to close; an asynchronous one's queue is drained first.
 func Listen[C, E any](listener func(C, context.Context, E) error, opts ...events.Option) Option {
-	return listen("app.Listen", signature.Caller(), listener, opts, func(opts []events.Option) any {
+	return listen[E]("app.Listen", signature.Caller(), listener, opts, func(opts []events.Option) any {
 		return func(c C, b *events.Bus) {
 			events.Subscribe(b, func(ctx context.Context, e E) error { return listener(c, ctx, e) }, opts...)
 		}
 	})
 }
 
-func listen(name string, site signature.Origin, listener any, opts []events.Option, subscriber func([]events.Option) any) Option {
+func listen[E any](name string, site signature.Origin, listener any, opts []events.Option, subscriber func([]events.Option) any) Option {
 	return option{func(s *settings) {
 		e := wiring.Entry{Kind: wiring.Listener, Option: name, Site: site, Module: s.module, Origin: signature.OriginOf(listener)}
+		e.Event = reflect.TypeFor[E]()
 		if isNil(listener) {
 			s.mistake(name, site, "the listener is nil")
 		} else if _, err := bus.Resolve(opts); err != nil {
@@ -82,6 +83,10 @@ func ListenSignal[C any](sig os.Signal, handler func(C, context.Context) error) 
 func (s *settings) claim(option string, site signature.Origin, sig os.Signal, handler any) bool {
 	if sig == nil || isNil(handler) {
 		s.mistake(option, site, "the signal or the handler is nil")
+		return false
+	}
+	if sig == os.Kill {
+		s.mistake(option, site, "SIGKILL cannot be caught")
 		return false
 	}
 	if !slices.Contains(s.claimed, sig) {

@@ -13,7 +13,8 @@ import (
 // target.
 func register(like wiring.Entry, targets []any) Option {
 	// fx.Private is accepted so that fx.Provide can be replaced word for word.
-	if private := func(target any) bool { return target == any(fx.Private) }; slices.ContainsFunc(targets, private) {
+	private := func(target any) bool { return target == any(fx.Private) }
+	if (like.Option == "app.Provide" || like.Kind == wiring.Supply) && slices.ContainsFunc(targets, private) {
 		like.Private, targets = true, slices.DeleteFunc(slices.Clone(targets), private)
 	}
 	return option{func(s *settings) {
@@ -30,6 +31,10 @@ func register(like wiring.Entry, targets []any) Option {
 			case ComponentOption:
 				s.mistake(like.Option, like.Site, "got an app.ComponentOption; use app.Component(constructor, options...)")
 			default:
+				if private(target) {
+					s.mistake(like.Option, like.Site, "got fx.Private, which only app.Provide and app.Supply take")
+					continue
+				}
 				e := like
 				e.Target, e.Module = target, s.module
 				e.Override = like.Override || s.overriding && (e.Kind == wiring.Constructor || e.Kind == wiring.Supply)

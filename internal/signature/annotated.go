@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 
 	"go.uber.org/fx"
 )
@@ -37,9 +36,9 @@ func unwrap(value any) (annotation, error) {
 			target.Set(reflect.ValueOf(fn))
 			built, err := copied.Interface().(interface{ Build() (any, error) }).Build()
 			if err != nil {
-				return nil, err
+				return nil, credit(fn, err)
 			}
-			return readAs(built, fn, true)
+			return readAs(built, fn)
 		}}, nil
 	}
 	return annotation{target: value, read: readPlain}, nil
@@ -51,37 +50,48 @@ func addressable(value any) reflect.Value {
 	return p
 }
 
-func readPlain(fn any) (*Func, error) { return readAs(fn, fn, false) }
+func readPlain(fn any) (*Func, error) { return readAs(fn, fn) }
 
 // readAs reads fn, and credits it to the function that the user wrote.
-func readAs(fn, written any, annotated bool) (*Func, error) {
-	origin := OriginOf(written)
-	f, err := read(reflect.ValueOf(fn), annotated)
+func readAs(fn, written any) (*Func, error) {
+	f, err := read(reflect.ValueOf(fn), reflect.TypeOf(written))
 	if err != nil {
-		if origin != 0 {
-			err = fmt.Errorf("%v: %w", origin, err)
-		}
-		return nil, err
+		return nil, credit(written, err)
 	}
-	f.Origin = origin
+	f.Origin = OriginOf(written)
 	return f, nil
+}
+
+// Error is a fault in a function's signature or annotations.
+type Error struct {
+	// Origin is zero if the user did not write the function.
+	Origin Origin
+	// Type is the function's type as it was written.
+	Type reflect.Type
+	Err  error
+}
+
+func (e *Error) Error() string { return e.Err.Error() }
+func (e *Error) Unwrap() error { return e.Err }
+
+func credit(written any, err error) error {
+	return &Error{Origin: OriginOf(written), Type: reflect.TypeOf(written), Err: err}
 }
 
 func readLegacy(fn any, legacy fx.Annotated) (*Func, error) {
 	f, err := readPlain(fn)
-	if err != nil {
-		return nil, err
+	if err != nil || legacy.Name == "" && legacy.Group == "" {
+		return f, err
 	}
-	if legacy.Name != "" && legacy.Group != "" {
-		return nil, errors.New("fx.Annotated has a name or a group, not both")
-	}
-	group, flatten := strings.CutSuffix(legacy.Group, ",flatten")
-	for i, out := range f.Outputs {
-		if flatten && out.Type.Kind() == reflect.Slice {
-			out.Type, out.Flatten = out.Type.Elem(), true
+	for t := range reflect.TypeOf(fn).Outs() {
+		if isOut(t) {
+			return nil, credit(fn, fmt.Errorf("fx.Annotated cannot name or group the fx.Out struct %v\ntag its fields", t))
 		}
-		out.Name, out.Group = legacy.Name, group
-		f.Outputs[i] = out
+	}
+	for i, out := range f.Outputs {
+		if f.Outputs[i], err = outputOf(out.Type, legacy.Name, legacy.Group); err != nil {
+			return nil, credit(fn, err)
+		}
 	}
 	return f, nil
 }
@@ -96,11 +106,15 @@ func Constant(value any) (*Func, error) {
 		return nil, errors.New("got nil, which has no type")
 	}
 	if err, ok := a.target.(error); ok {
-		return nil, fmt.Errorf("got the error %q, want a value", err)
+		return nil, fmt.Errorf("got the error \"%v\", want a value\nto fail the application with it, use app.Error", err)
 	}
 	results := []reflect.Value{reflect.ValueOf(a.target)}
 	t := reflect.FuncOf(nil, []reflect.Type{results[0].Type()}, false)
-	return a.read(reflect.MakeFunc(t, func([]reflect.Value) []reflect.Value { return results }).Interface())
+	f, err := a.read(reflect.MakeFunc(t, func([]reflect.Value) []reflect.Value { return results }).Interface())
+	if err == nil {
+		f.Supplied = results[0]
+	}
+	return f, err
 }
 
 // Setter returns a function that stores its input through pointer, which may
@@ -111,8 +125,13 @@ func Setter(pointer any) (*Func, error) {
 		return nil, err
 	}
 	p := reflect.ValueOf(a.target)
-	if p.Kind() != reflect.Pointer || p.IsNil() {
-		return nil, fmt.Errorf("got %T, want the address of a variable", a.target)
+	switch {
+	case !p.IsValid():
+		return nil, errors.New("got nil, want the address of a variable")
+	case p.Kind() != reflect.Pointer:
+		return nil, fmt.Errorf("got a value of type %T, want the address of a variable\nwrite & before it", a.target)
+	case p.IsNil():
+		return nil, fmt.Errorf("got a nil %T, want the address of a variable\nwrite & before it", a.target)
 	}
 	t := reflect.FuncOf([]reflect.Type{p.Type().Elem()}, nil, false)
 	return a.read(reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {

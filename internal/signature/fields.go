@@ -14,16 +14,19 @@ import (
 var (
 	inType  = reflect.TypeFor[dig.In]()
 	outType = reflect.TypeFor[dig.Out]()
+
+	inPointerType  = reflect.TypeFor[*dig.In]()
+	outPointerType = reflect.TypeFor[*dig.Out]()
 )
 
 func (r *reader) addInput(t reflect.Type, tag reflect.StructTag, at place) error {
-	if isIn(t) {
+	if isIn(t) && !isOut(t) {
 		return eachField(t, inType, at, r.addInput)
 	}
 	if err := misplacedStruct(t, "parameter"); err != nil {
 		return err
 	}
-	key, modifier, err := readTag(t, tag, "soft")
+	key, modifier, err := keyOf(t, tag.Get("name"), tag.Get("group"), "soft")
 	if err != nil {
 		return err
 	}
@@ -47,7 +50,7 @@ func (r *reader) addInput(t reflect.Type, tag reflect.StructTag, at place) error
 }
 
 func (r *reader) addOutput(t reflect.Type, tag reflect.StructTag, at place) error {
-	if isOut(t) {
+	if isOut(t) && !isIn(t) {
 		return eachField(t, outType, at, r.addOutput)
 	}
 	if err := misplacedStruct(t, "result"); err != nil {
@@ -56,37 +59,49 @@ func (r *reader) addOutput(t reflect.Type, tag reflect.StructTag, at place) erro
 	if t.Implements(errorType) {
 		return errors.New("an error is returned beside an fx.Out struct, not inside it")
 	}
-	key, flatten, err := readTag(t, tag, "flatten")
-	if err != nil {
-		return err
-	}
-	if flatten {
+	out, err := outputOf(t, tag.Get("name"), tag.Get("group"))
+	r.Outputs, r.outputs = append(r.Outputs, out), append(r.outputs, at)
+	return err
+}
+
+func outputOf(t reflect.Type, name, group string) (Output, error) {
+	key, flatten, err := keyOf(t, name, group, "flatten")
+	if flatten && err == nil {
 		if t.Kind() != reflect.Slice {
-			return fmt.Errorf("only a slice can be flattened, not %v", t)
+			return Output{}, fmt.Errorf("only a slice can be flattened, not %v", t)
 		}
 		key.Type = t.Elem()
 	}
-	r.Outputs, r.outputs = append(r.Outputs, Output{Key: key, Flatten: flatten}), append(r.outputs, at)
-	return nil
+	return Output{Key: key, Flatten: flatten}, err
 }
 
 // misplacedStruct is for a type that is not the right struct for its role.
 func misplacedStruct(t reflect.Type, role string) error {
-	if isIn(t) || isOut(t) {
+	switch {
+	case t.Kind() == reflect.Pointer && (isIn(t.Elem()) || isOut(t.Elem())):
+		return fmt.Errorf("%v is a pointer to an fx.In or fx.Out struct\nuse the struct itself as the %s", t, role)
+	case isIn(t) || isOut(t):
 		return fmt.Errorf("%v cannot be a %s: fx.In is for parameters and fx.Out for results", t, role)
-	}
-	if t.Kind() == reflect.Pointer && hasEmbedded(t.Elem()) && (isIn(t.Elem()) || isOut(t.Elem())) {
-		return fmt.Errorf("%v is a pointer to an fx.In or fx.Out struct; pass the struct by value", t)
+	case embeds(t, inPointerType) || embeds(t, outPointerType):
+		return fmt.Errorf("%v embeds a pointer to fx.In or fx.Out\nembed it without the *", t)
 	}
 	return nil
 }
 
-func hasEmbedded(t reflect.Type) bool {
+func isIn(t reflect.Type) bool  { return embeds(t, inType) }
+func isOut(t reflect.Type) bool { return embeds(t, outType) }
+
+// embeds follows dig's rule, which passes through no pointer. dig.IsIn itself
+// allocates a list for each call.
+func embeds(t, marker reflect.Type) bool {
+	if t == marker {
+		return true
+	}
 	if t.Kind() != reflect.Struct {
 		return false
 	}
 	for i := range t.NumField() {
-		if t.Field(i).Anonymous {
+		if f := t.Field(i); f.Anonymous && embeds(f.Type, marker) {
 			return true
 		}
 	}
@@ -114,15 +129,14 @@ func eachField(t, marker reflect.Type, at place, add func(reflect.Type, reflect.
 	return nil
 }
 
-// readTag also reports whether the group has the one modifier allowed here.
-func readTag(t reflect.Type, tag reflect.StructTag, allowed string) (key Key, modified bool, err error) {
-	group, modifier, modified := strings.Cut(tag.Get("group"), ",")
-	key = Key{Type: t, Name: tag.Get("name"), Group: group}
+// keyOf also reports whether the group has the one modifier allowed here.
+func keyOf(t reflect.Type, name, groupTag, allowed string) (key Key, modified bool, err error) {
+	group, modifier, modified := strings.Cut(groupTag, ",")
 	switch {
 	case modified && (modifier != allowed || group == ""):
-		err = fmt.Errorf("group %q: only \"name,%s\" is allowed here", tag.Get("group"), allowed)
-	case key.Name != "" && key.Group != "":
+		err = fmt.Errorf("want a group's name, which only \",%s\" may follow here, not %q", allowed, groupTag)
+	case name != "" && group != "":
 		err = errors.New("a value has a name or a group, not both")
 	}
-	return key, modified, err
+	return Key{Type: t, Name: name, Group: group}, modified, err
 }

@@ -7,8 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-
-	"go.uber.org/dig"
+	"slices"
 )
 
 // Key identifies a value in the container. In a group, Type is a member's.
@@ -42,6 +41,8 @@ type Func struct {
 	Inputs     []Input
 	Outputs    []Output
 	HasCleanup bool
+	// Supplied is the value that the function stands for, if [Constant] made it.
+	Supplied reflect.Value
 	// Origin is where the user wrote it, or zero if the user did not.
 	Origin Origin
 	// Call takes one value for each input, and returns no results with an error.
@@ -91,15 +92,18 @@ func Read(target any) (*Func, error) {
 	switch fn := reflect.ValueOf(a.target); {
 	case !fn.IsValid():
 		return nil, errors.New("got nil, want a function")
+	case fn.Type() == reflect.TypeFor[[]any]():
+		return nil, errors.New("got a []any, want a function\nwrite ... after the slice")
 	case fn.Kind() != reflect.Func:
-		return nil, fmt.Errorf("got a %T, want a function; pass the function without calling it, or use app.Supply for a value", a.target)
+		return nil, fmt.Errorf("got a value of type %T, want a function\npass the function without calling it, or register a ready value with app.Supply", a.target)
 	case fn.IsNil():
 		return nil, fmt.Errorf("got a nil %T, want a function", a.target)
 	}
 	return a.read(a.target)
 }
 
-func read(fn reflect.Value, annotated bool) (*Func, error) {
+// read takes fn apart. Written is its type before any annotation.
+func read(fn reflect.Value, written reflect.Type) (*Func, error) {
 	t := fn.Type()
 	r := &reader{fn: fn, params: t.NumIn()}
 	if t.IsVariadic() {
@@ -117,22 +121,45 @@ func read(fn reflect.Value, annotated bool) (*Func, error) {
 			return nil, err
 		}
 	}
-	r.splitCleanup(annotated)
+	if written != t && written.NumIn() > 0 && written.In(0) == contextType {
+		r.putContextFirst()
+	}
+	r.splitCleanup(written)
 	r.Call = r.call
 	return &r.Func, nil
 }
 
+// putContextFirst undoes fx.OnStart and fx.OnStop, which add inputs before it.
+func (r *reader) putContextFirst() {
+	if i := slices.IndexFunc(r.Inputs, func(in Input) bool { return in.Key == Key{Type: contextType} }); i > 0 {
+		r.Inputs[0], r.Inputs[i] = r.Inputs[i], r.Inputs[0]
+		r.inputs[0], r.inputs[i] = r.inputs[i], r.inputs[0]
+	}
+}
+
 // splitCleanup recognises a cleanup after the last value. fx.Annotate may have
-// moved it into an Out struct.
-func (r *reader) splitCleanup(annotated bool) {
-	last := len(r.Outputs) - 1
-	if last < 1 || len(r.outputs[last].field) > 0 && !annotated {
+// moved it into an Out struct, and repeats it for each fx.As.
+func (r *reader) splitCleanup(written reflect.Type) {
+	last := written.NumOut() - 1
+	for last > 0 && written.Out(last).Implements(errorType) {
+		last--
+	}
+	if last < 1 || !IsCleanup(written.Out(last)) {
 		return
 	}
-	if asCleanup(reflect.Zero(r.Outputs[last].Type)) != nil {
-		r.HasCleanup, r.cleanup = true, r.outputs[last]
-		r.Outputs, r.outputs = r.Outputs[:last], r.outputs[:last]
+	// One that was given a name or a group is meant as a value.
+	cleanup, annotated := Key{Type: written.Out(last)}, written != r.fn.Type()
+	for i := len(r.Outputs) - 1; i > 0 && (annotated || !r.HasCleanup); i-- {
+		if r.Outputs[i].Key == cleanup {
+			r.HasCleanup, r.cleanup = true, r.outputs[i]
+			r.Outputs, r.outputs = slices.Delete(r.Outputs, i, i+1), slices.Delete(r.outputs, i, i+1)
+		}
 	}
+}
+
+// IsCleanup reports whether t is one of the types that a cleanup may have.
+func IsCleanup(t reflect.Type) bool {
+	return t.Kind() == reflect.Func && asCleanup(reflect.Zero(t)) != nil
 }
 
 // asCleanup returns nil if v is of no cleanup type.
@@ -184,11 +211,3 @@ func (r *reader) pack(args []reflect.Value) []reflect.Value {
 	}
 	return params
 }
-
-// embeds is dig.IsIn or dig.IsOut, which allocate, behind a cheap test.
-func embeds(t reflect.Type, is func(any) bool) bool {
-	return t.Kind() == reflect.Struct && is(t)
-}
-
-func isIn(t reflect.Type) bool  { return embeds(t, dig.IsIn) }
-func isOut(t reflect.Type) bool { return embeds(t, dig.IsOut) }

@@ -25,41 +25,57 @@ type Claim struct {
 	Supervised bool
 	// Lenders collects the owners of whatever the values turn out to borrow.
 	Lenders []Owner
+
+	taken []reflect.Value // its earlier results that are not distinct
 }
 
 // Lend records a constructor's input, so that one which came from outside
 // ebb is never taken for a result.
-func (o *Owners) Lend(input reflect.Value) {
-	if v := dynamic(input); v.IsValid() && distinct(v) && hasLifeCycle(v.Type()) {
-		if _, known := o.byIdentity[identity(v)]; !known {
-			o.record(v, Outsider)
-		}
-	}
-}
+func (o *Owners) Lend(input reflect.Value) { o.Take(&Claim{Owner: Outsider}, input) }
 
 // Take returns the traits of result that are not borrowed, and the value to
 // call them on.
 func (o *Owners) Take(c *Claim, result reflect.Value) (Traits, any) {
 	v := dynamic(result)
-	if !v.IsValid() || !hasLifeCycle(v.Type()) || o.borrowed(c, v) {
+	if !v.IsValid() || !hasLifeCycle(v.Type()) || o.borrowed(c, v) || !distinct(v) && among(c.taken, v) {
 		return Traits{}, nil
+	}
+	if !distinct(v) {
+		c.taken = append(c.taken, v)
 	}
 	// What it embeds and closes is its own too, should that be returned later.
 	owned := []reflect.Value{v}
+	var unset []*method
 	traits := choose(v.Type(), c.Supervised, func(m *method) bool {
 		through, reachable := promotedThrough(v, m)
-		if !reachable || slices.ContainsFunc(through, func(inner reflect.Value) bool { return o.borrowed(c, inner) }) {
+		if !reachable {
+			unset = append(unset, m)
+			return false
+		}
+		if slices.ContainsFunc(through, func(inner reflect.Value) bool { return o.borrowed(c, inner) }) {
 			return false
 		}
 		owned = append(owned, through...)
 		return true
 	})
+	if traits.dispose == nil && unset != nil && v.Kind() == reflect.Pointer {
+		// Start may yet fill the field in, as with an embedded net.Listener.
+		if later := choose(v.Type(), false, func(m *method) bool { return slices.Contains(unset, m) }); later.dispose != nil {
+			traits.dispose, traits.force, traits.unset = later.dispose, later.force, &Claim{Inputs: slices.Clone(c.Inputs)}
+		}
+	}
 	for _, each := range owned {
 		if distinct(each) {
 			o.record(each, c.Owner)
 		}
 	}
 	return traits, v.Interface()
+}
+
+// setSince reports whether v now gets m from a value of its own.
+func (c *Claim) setSince(v reflect.Value, m *method) bool {
+	through, reachable := promotedThrough(v, m)
+	return reachable && !slices.ContainsFunc(through, func(inner reflect.Value) bool { return isStream(inner) || among(c.Inputs, inner) })
 }
 
 func (o *Owners) record(v reflect.Value, owner Owner) {
@@ -70,53 +86,48 @@ func (o *Owners) record(v reflect.Value, owner Owner) {
 }
 
 func (o *Owners) borrowed(c *Claim, v reflect.Value) bool {
-	id := identity(v)
-	if id == any(os.Stdin) || id == any(os.Stdout) || id == any(os.Stderr) {
+	if isStream(v) {
 		return true
 	}
 	if !distinct(v) {
-		return slices.ContainsFunc(c.Inputs, func(in reflect.Value) bool {
-			in = dynamic(in)
-			return in.IsValid() && identity(in) == id
-		})
+		return among(c.Inputs, v)
 	}
-	owner, known := o.byIdentity[id]
+	owner, known := o.byIdentity[identity(v)]
 	if known {
 		c.Lenders = append(c.Lenders, owner)
 	}
 	return known
 }
 
-func hasLifeCycle(t reflect.Type) bool { return Of(t, true) != Traits{} }
+// standardStreams are kept from the start of the process, since a test may
+// point os.Stdout elsewhere.
+var standardStreams = []*os.File{os.Stdin, os.Stdout, os.Stderr}
 
-// dynamic returns the value inside any interface, or no value for a nil one.
-func dynamic(v reflect.Value) reflect.Value {
-	if v.Kind() == reflect.Interface {
-		v = v.Elem()
+func isStream(v reflect.Value) bool {
+	f, ok := reflect.TypeAssert[*os.File](v)
+	return ok && (slices.Contains(standardStreams, f) || f == os.Stdin || f == os.Stdout || f == os.Stderr)
+}
+
+// among reports whether v is one of values, or a member of a collection there.
+func among(values []reflect.Value, v reflect.Value) bool {
+	id := identity(v)
+	is := func(other reflect.Value) bool {
+		other = dynamic(other)
+		return other.IsValid() && other.Type() == v.Type() && identity(other) == id
 	}
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Map, reflect.Chan, reflect.Func, reflect.Slice:
-		if v.IsNil() {
-			return reflect.Value{}
+	for _, value := range values {
+		if is(value) {
+			return true
+		}
+		if value.Kind() == reflect.Slice && v.Type().AssignableTo(value.Type().Elem()) {
+			for _, member := range value.Seq2() {
+				if is(member) {
+					return true
+				}
+			}
 		}
 	}
-	return v
+	return false
 }
 
-// identity returns a map key for v. A func or a map cannot be one, but its
-// reflect.Value, which holds its address, can.
-func identity(v reflect.Value) any {
-	if v.Comparable() {
-		return v.Interface()
-	}
-	return reflect.ValueOf(v.Interface())
-}
-
-// distinct reports whether being equal to v means being v. Pointers to empty
-// structs may all be equal, and zero values are.
-func distinct(v reflect.Value) bool {
-	if v.Kind() == reflect.Pointer {
-		return v.Type().Elem().Size() > 0
-	}
-	return !v.IsZero()
-}
+func hasLifeCycle(t reflect.Type) bool { return Of(t, true) != Traits{} }

@@ -7,19 +7,30 @@ import (
 	"github.com/ebb/ebb/internal/signature"
 )
 
+// deepest ends the walk through a value that embeds itself by an interface.
+const deepest = 1000
+
 // promotedThrough returns the embedded values that a call of m on v passes
 // through, outermost first. Reachable is false if one of them is nil.
 func promotedThrough(v reflect.Value, m *method) (through []reflect.Value, reachable bool) {
-	for {
-		i := promotingField(v.Type(), m)
-		if i < 0 {
-			return through, true
+	for i := promotingField(v.Type(), m); i >= 0; {
+		f := field(v, i)
+		indirect := f.Kind() == reflect.Pointer || f.Kind() == reflect.Interface
+		if v = f; indirect || m.on(f.Type()) {
+			v = dynamic(f)
 		}
-		if v = dynamic(field(v, i)); !v.IsValid() {
+		if !v.IsValid() || len(through) == deepest {
 			return nil, false
+		}
+		i = promotingField(v.Type(), m)
+		// A field is known by its address, since another component's may equal it
+		// and a goroutine may be writing to it, unless m itself takes a copy.
+		if !indirect && (i >= 0 || !m.on(f.Type())) {
+			v = f.Addr()
 		}
 		through = append(through, v)
 	}
+	return through, true
 }
 
 // promotingField returns the embedded field that t gets m from, or -1.
@@ -78,11 +89,7 @@ func declares(t reflect.Type, name string) bool {
 	case "Close":
 		m, ok = t.MethodByName("Close")
 	}
-	if !ok {
-		return false
-	}
-	_, place := signature.OriginOf(m.Func.Interface()).Func()
-	return place != ""
+	return ok && !signature.OriginOf(m.Func.Interface()).Generated()
 }
 
 // field reads a field of the struct that v is or points to, even if embedding

@@ -70,7 +70,13 @@ var (
 func (m *method) on(t reflect.Type) bool { return t.AssignableTo(m.has) }
 
 // Traits are the life-cycle methods to call on a value. Nil means none.
-type Traits struct{ start, run, stop, dispose, force *method }
+type Traits struct {
+	start, run, stop, dispose, force *method
+
+	// unset is not nil if dispose comes from an embedded field that was nil when
+	// the constructor returned. It holds what that constructor was given.
+	unset *Claim
+}
 
 // Of returns the traits that a value of type t has if it borrows nothing.
 func Of(t reflect.Type, supervised bool) Traits {
@@ -103,6 +109,9 @@ func choose(t reflect.Type, supervised bool, owns func(*method) bool) (traits Tr
 			break
 		}
 	}
+	if traits.run != nil && !component && traits.dispose != stop {
+		traits.stop = pick(stop) // Run may need it to return
+	}
 	if traits.dispose != nil && traits.dispose.graceful {
 		traits.force = pick(closeNow)
 	}
@@ -114,7 +123,10 @@ func (t Traits) Runs() bool { return t.run != nil }
 
 // WithoutDispose is for a value whose constructor returned a cleanup.
 func (t Traits) WithoutDispose() Traits {
-	t.dispose, t.force = nil, nil
+	if t.run != nil && t.dispose == stop {
+		t.stop = stop
+	}
+	t.dispose, t.force, t.unset = nil, nil, nil
 	return t
 }
 
@@ -140,7 +152,16 @@ func (t Traits) Hook(value any) lifecycle.Hook {
 		if m == nil {
 			return nil
 		}
-		return m.bind(value)
+		call := m.bind(value)
+		if t.unset == nil || m != t.dispose && m != t.force {
+			return call
+		}
+		return func(ctx context.Context) error {
+			if !t.unset.setSince(reflect.ValueOf(value), m) {
+				return nil
+			}
+			return call(ctx)
+		}
 	}
 	return lifecycle.Hook{
 		Start:          bind(t.start),

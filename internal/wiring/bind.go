@@ -54,8 +54,10 @@ func (c *checker) need(e *Entry, in signature.Input) Need {
 		n.Slot = n.From[0].Slot
 	case c.mayBeInFx(in.Key):
 		n.Slot, n.Foreign = in.Key, true
-	case !in.Optional && !n.Builtin:
-		c.missing(e, in.Key)
+	case !in.Optional && !n.Builtin, nearest(c.ambiguous, in.Key, e.Module) != nil:
+		if !slices.ContainsFunc(e.Needs, func(earlier Need) bool { return earlier.Input == in }) {
+			c.missing(e, "needs", in.Key)
+		}
 	}
 	return n
 }
@@ -83,31 +85,38 @@ func (c *checker) visible(key signature.Key, m *Module, asker *Entry) (offers []
 
 // provided returns the providers of key that module m can see.
 func (c *checker) provided(key signature.Key, m *Module) []*Offer {
-	for ; ; m = m.Parent {
-		if offers := c.providers[scoped{Key: key, module: m, private: true}]; offers != nil {
-			return offers
-		}
-		if m == nil {
-			return c.providers[scoped{Key: key}]
-		}
-	}
+	return nearest(c.providers, key, m)
 }
 
 // spareOwnDependencies gives ebb's logger to whatever the user's own logger is
 // built from, such as its configuration, which would otherwise be a cycle.
 func (c *checker) spareOwnDependencies() {
 	for _, e := range c.entries {
-		if !slices.ContainsFunc(e.Offers, func(o *Offer) bool { return o.Key == signature.Key{Type: c.Replaceable} }) {
+		if !slices.ContainsFunc(e.Offers, c.isReplaceable) {
 			continue
 		}
 		Visit([]*Entry{e}, func(dependency *Entry) {
 			for i := range dependency.Needs {
-				if n := &dependency.Needs[i]; n.Builtin && len(n.From) > 0 && n.From[0].Entry == e {
+				if n := &dependency.Needs[i]; madeFrom(n, e) {
 					n.unbind()
 				}
 			}
 		})
 	}
+}
+
+// madeFrom reports whether n is for the logger that e gives, or for one that
+// decorates it.
+func madeFrom(n *Need, e *Entry) bool {
+	if !n.Builtin || len(n.From) == 0 {
+		return false
+	}
+	giver := n.From[0].Entry
+	if giver == e || giver.Kind != Decorator {
+		return giver == e
+	}
+	i := slices.IndexFunc(giver.Needs, func(inner Need) bool { return inner.Key == n.Key })
+	return i >= 0 && madeFrom(&giver.Needs[i], e)
 }
 
 // Visit calls visit once for each of roots and all that they depend on, a user

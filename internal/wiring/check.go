@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ebb/ebb/internal/signature"
@@ -65,17 +66,34 @@ type scoped struct {
 	private bool
 }
 
+// nearest returns what is filed under key in the closest scope that module m
+// can see.
+func nearest(filed map[scoped][]*Offer, key signature.Key, m *Module) []*Offer {
+	for ; ; m = m.Parent {
+		if offers := filed[scoped{Key: key, module: m, private: true}]; offers != nil {
+			return offers
+		}
+		if m == nil {
+			return filed[scoped{Key: key}]
+		}
+	}
+}
+
 type checker struct {
 	Container
+	readable   []*Entry // with those that have been replaced
 	entries    []*Entry
 	mistakes   Mistakes
 	providers  map[scoped][]*Offer // one, except in a group
 	decorators map[scoped]*Offer
 	members    map[reflect.Type][]*Offer // by app.All type
-	ambiguous  map[signature.Key][]*Offer
-	replaced   map[*Entry]*Entry // by an override, or by the provider that beat a default
-	namesakes  map[string][]reflect.Type
+	ambiguous  map[scoped][]*Offer
 	slots      int
+
+	// Only for wording mistakes.
+	excused   map[reflect.Type]bool // missing because of a mistake that has been reported
+	namesakes map[string][]reflect.Type
+	searches  int
 }
 
 // Check reads and connects the entries. It runs none of them.
@@ -85,15 +103,17 @@ func Check(entries []*Entry, container Container) *Plan {
 		providers:  make(map[scoped][]*Offer, len(entries)),
 		decorators: map[scoped]*Offer{},
 		members:    map[reflect.Type][]*Offer{},
-		ambiguous:  map[signature.Key][]*Offer{},
-		replaced:   map[*Entry]*Entry{},
+		ambiguous:  map[scoped][]*Offer{},
+		excused:    map[reflect.Type]bool{},
 	}
-	c.entries = slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !c.read(e) })
+	c.readable = slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !c.read(e) })
+	c.entries = slices.Clone(c.readable)
 	c.dropDefaults()
 	c.applyOverrides()
 	c.register()
 	c.bind()
 	c.checkGroups()
+	c.checkCleanups()
 	c.checkCycles()
 	c.markEager()
 	return &Plan{Entries: c.entries, Mistakes: c.mistakes, checker: c}
@@ -110,6 +130,13 @@ func (p *Plan) Lookup(t reflect.Type) *Offer {
 		return hidden[0]
 	}
 	return nil
+}
+
+func (c *checker) fxProvider(key signature.Key) (name string, ok bool) {
+	if c.Fx == nil {
+		return "", false
+	}
+	return c.Fx.Provider(key)
 }
 
 func (c *checker) mistake(format string, args ...any) {
@@ -131,7 +158,7 @@ func (c *checker) offers(match func(*Offer) bool) (matches []*Offer) {
 // hiddenSlot returns a key for t that no user's function asks for.
 func (c *checker) hiddenSlot(t reflect.Type) signature.Key {
 	c.slots++
-	return signature.Key{Type: t, Name: fmt.Sprint("ebb#", c.slots)}
+	return signature.Key{Type: t, Name: "ebb#" + strconv.Itoa(c.slots)}
 }
 
 func (c *checker) markEager() {
@@ -142,9 +169,10 @@ func (c *checker) markEager() {
 		if e.Kind != Decorator {
 			continue
 		}
-		e.Eager = slices.ContainsFunc(e.Offers, func(o *Offer) bool {
+		// A decorator is no reason to build a lazy original.
+		e.Eager = !slices.ContainsFunc(e.Offers, func(o *Offer) bool {
 			originals := c.provided(o.Key, e.Module)
-			return len(originals) > 0 && originals[0].Entry.Eager
+			return len(originals) == 0 || slices.ContainsFunc(originals, func(o *Offer) bool { return !o.Entry.Eager })
 		})
 	}
 }

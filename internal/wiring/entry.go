@@ -49,6 +49,14 @@ func (m *Module) Path() string {
 	return strings.TrimPrefix(m.Parent.Path()+"."+m.Name, ".")
 }
 
+// encloses reports whether inner is m or one of its submodules.
+func (m *Module) encloses(inner *Module) bool {
+	for inner != m && inner != nil {
+		inner = inner.Parent
+	}
+	return inner == m
+}
+
 // Settings are a component's options.
 type Settings struct {
 	As          []reflect.Type
@@ -76,6 +84,7 @@ type Entry struct {
 	Target any
 	// Origin, if set, is the user's function that Target stands for.
 	Origin   signature.Origin
+	Event    reflect.Type // that a listener hears
 	Override bool
 	Settings
 
@@ -87,7 +96,8 @@ type Entry struct {
 	Eager   bool
 	Listens bool // some listener is a method of its value
 
-	home *Module // whose private values it gives; an override takes over another's
+	home       *Module // whose private values it gives; an override takes over another's
+	replacedBy *Entry  // an override, or the provider that beat a default; itself if that is fx's
 }
 
 // Blocks reports whether the entry is a constructor that runs concurrently.
@@ -107,6 +117,21 @@ type Offer struct {
 	// any other provider.
 	incidental bool
 }
+
+// single reports whether only one provider may give the offer's key.
+func (o *Offer) single() bool { return o.Group == "" && o.Entry.Kind != Decorator }
+
+func (o *Offer) scoped() scoped {
+	if o.Entry.Private && o.Group == "" {
+		return scoped{Key: o.Key, module: o.Entry.home, private: true}
+	}
+	return scoped{Key: o.Key}
+}
+
+func (o *Offer) visibleIn(m *Module) bool { return !o.scoped().private || o.Entry.home.encloses(m) }
+
+// declared returns the type that the function returns for the offer.
+func (o *Offer) declared() reflect.Type { return o.Entry.Func.Outputs[o.Result].Type }
 
 // Need is one input and where it comes from.
 type Need struct {

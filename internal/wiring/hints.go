@@ -4,113 +4,192 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/ebb/ebb/internal/signature"
 )
 
-// mostHints keeps a widely implemented interface from filling the screen.
-const mostHints = 3
+const (
+	// mostHints keeps a widely implemented interface from filling the screen.
+	mostHints = 3
+	// mostSearches keeps the check linear: each search for hints reads every
+	// offer, and nobody reads this far.
+	mostSearches = 50
+)
 
-func (c *checker) missing(e *Entry, key signature.Key) {
-	if rivals := c.ambiguous[key]; len(rivals) > 1 {
-		c.mistake("%s needs %s, but several components have that type:%s\ngive the one that it needs a name with app.Named",
-			e, c.show(key), registrations(rivals))
-		return
+// missing reports a key that e cannot get. The verb says what e wants with it.
+func (c *checker) missing(e *Entry, verb string, key signature.Key) {
+	if rivals := nearest(c.ambiguous, key, e.Module); len(rivals) > 1 {
+		c.mistake("%s %s %s, but several components have that type:%s\ngive the one that it %[2]s a name with app.Named, and ask for that name",
+			e, verb, c.show(key), registrations(rivals))
+	} else if !c.excused[key.Type] {
+		c.mistake("%s %s %s, which nothing provides%s", e, verb, c.show(key), lines(c.hints(key, e)))
 	}
-	c.mistake("%s needs %s, which nothing provides%s", e, c.show(key), c.hints(key, e))
 }
 
-// hints returns the likely fixes for a key that asker cannot get, each on a
-// line of its own.
-func (c *checker) hints(key signature.Key, asker *Entry) string {
-	if key.Type == reflect.TypeFor[context.Context]() {
-		return "\nebb passes a context only as the first parameter"
-	}
-	var hints []string
-	for _, like := range []reflect.Type{pointee(key.Type), reflect.PointerTo(key.Type)} {
-		if like != nil && c.Builtin(like) {
-			hints = append(hints, fmt.Sprintf("ebb provides %s: take that", c.showType(like)))
-		}
-	}
-	for old, by := range c.replaced {
-		if old != by && slices.ContainsFunc(old.Offers, func(o *Offer) bool { return o.Key == key }) {
-			hints = append(hints, fmt.Sprintf("%s would, but %s has replaced it", old, by))
-		}
-	}
-	slices.Sort(hints)
-
-	// A near miss makes a mere implementation of the interface beside the point.
-	for _, hint := range []func(signature.Key, *Offer) string{c.nearMiss, c.relative} {
-		if len(hints) > 0 {
-			break
-		}
-		var last *Entry
-		for _, o := range c.offers(func(o *Offer) bool { return o.Entry != asker && o.Entry.Kind != Collector }) {
-			if text := hint(key, o); text != "" && o.Entry != last {
-				hints, last = append(hints, text), o.Entry
-			}
-		}
-	}
-	if len(hints) > mostHints {
+func lines(hints []string) string {
+	if len(hints) > mostHints+1 {
 		hints = append(hints[:mostHints], fmt.Sprintf("and %d more like these", len(hints)-mostHints))
 	}
 	return strings.Join(append([]string{""}, hints...), "\n")
 }
 
-func (c *checker) nearMiss(want signature.Key, o *Offer) string {
-	e, have := o.Entry, c.show(o.Key)
-	switch {
-	case o.Group == memberGroup && (want.Type == o.Type.Elem() || want.Type == reflect.SliceOf(o.Type.Elem())):
-		return fmt.Sprintf("%s is registered with app.Into: take %s", e, have)
-	case o.Group == memberGroup:
-		return ""
-	case o.Group != "" && (want.Type == o.Type || want.Type == reflect.SliceOf(o.Type)):
-		return fmt.Sprintf("%s adds to %s: take a slice in an fx.In struct, tagged `group:%q`", e, have, o.Group)
-	case o.Group != "":
-		return ""
-	case o.Key == want && e.Private:
+// search returns the hints about entries other than asker, at most one each.
+func search(entries []*Entry, asker *Entry, hint func(*Offer) string) (hints []string) {
+	for _, e := range entries {
+		if e == asker || e.Kind == Decorator || e.Kind == Collector {
+			continue
+		}
+		for _, o := range e.Offers {
+			if text := hint(o); text != "" {
+				hints = append(hints, text)
+				break
+			}
+		}
+	}
+	return hints
+}
+
+// hints returns the likely fixes for a key that asker cannot get.
+func (c *checker) hints(key signature.Key, asker *Entry) []string {
+	if key == (signature.Key{Type: reflect.TypeFor[context.Context]()}) {
+		return []string{"ebb passes a context only as the first parameter"}
+	}
+	for _, like := range []reflect.Type{key.Type, pointee(key.Type), reflect.PointerTo(key.Type)} {
+		if like == nil {
+			continue
+		}
+		if c.Builtin(like) {
+			return []string{fmt.Sprintf("ebb provides %s: take that", c.showType(like))}
+		}
+		if name, ok := c.fxProvider(signature.Key{Type: like}); ok {
+			return []string{fmt.Sprintf("%s provides %s inside app.Fx: take that", name, c.showType(like))}
+		}
+	}
+	if c.searches++; c.searches > mostSearches {
+		return nil
+	}
+
+	if hints := search(c.readable, asker, func(o *Offer) string { return outOfReach(key, o, asker.Module) }); hints != nil {
+		return hints
+	}
+	// A near miss makes a mere implementation of the interface beside the point.
+	for _, hint := range []func(signature.Key, *Offer) string{c.nearMiss, c.relative} {
+		hints := search(c.entries, asker, func(o *Offer) string {
+			if !o.visibleIn(asker.Module) {
+				return ""
+			}
+			return hint(key, o)
+		})
+		if hints != nil {
+			return hints
+		}
+	}
+	return nil
+}
+
+// outOfReach is for an offer of the very key that module m lacks.
+func outOfReach(want signature.Key, o *Offer, m *Module) string {
+	switch e := o.Entry; {
+	case o.Key != want:
+	case e.replacedBy == e:
+		return fmt.Sprintf("%s would, but it is app.Default() and has given way to a provider inside app.Fx", e)
+	case e.replacedBy != nil && e.replacedBy.Override:
+		return fmt.Sprintf("%s would, but %s overrides it: take what the override returns, or override this type too", e, e.replacedBy)
+	case e.replacedBy != nil:
+		return fmt.Sprintf("%s would, but it is app.Default() and has given way to %s", e, e.replacedBy)
+	case !o.visibleIn(m):
 		return fmt.Sprintf("%s provides it, but only inside its module: remove app.Private(), or move the function that needs it there", e)
-	case o.Type == want.Type && o.Name != "":
-		return fmt.Sprintf("%s provides %s: take it in an fx.In struct, tagged `name:%q`", e, have, o.Name)
-	case o.Type == want.Type:
-		return fmt.Sprintf("%s provides it with no name: drop the name, or register it with app.Named(%q)", e, want.Name)
-	case o.Type == pointee(want.Type):
-		return fmt.Sprintf("%s provides %s, not a pointer to it: make the two agree", e, have)
-	case want.Type == pointee(o.Type):
-		return fmt.Sprintf("%s provides the pointer %s: take that", e, have)
-	case named(o.Type).Name() == named(want.Type).Name() && named(o.Type).PkgPath() != named(want.Type).PkgPath():
-		return fmt.Sprintf("%s provides %s, from another package: check the imports", e, have)
 	}
 	return ""
+}
+
+func (c *checker) nearMiss(want signature.Key, o *Offer) string {
+	e := o.Entry
+	switch member := memberType(o.Key); {
+	case o.Group != "" && want.Type != member && (want.Type.Kind() != reflect.Slice || want.Type.Elem() != member):
+	case o.Group == memberGroup:
+		return fmt.Sprintf("%s is registered with app.Into: take %s", e, c.show(o.Key))
+	case o.Group != "":
+		return fmt.Sprintf("%s adds to %s: take a slice in an fx.In struct, tagged `group:%q`", e, c.show(o.Key), o.Group)
+	case !o.available():
+	case o.Type == want.Type && o.Name != "":
+		return fmt.Sprintf("%s provides %s: take it in an fx.In struct, tagged `name:%q`", e, c.show(o.Key), o.Name)
+	case o.Type == want.Type:
+		return fmt.Sprintf("%s provides it with no name: drop the name, or %s", e, e.howTo(
+			fmt.Sprintf("app.Named(%q)", want.Name), fmt.Sprintf("fx.ResultTags(`name:%q`)", want.Name)))
+	case o.Type == pointee(want.Type) && o.Type.Kind() == reflect.Interface:
+		return fmt.Sprintf("%s provides the interface %s: take that, without the *", e, c.show(o.Key))
+	case o.Type == pointee(want.Type):
+		return fmt.Sprintf("%s provides %s, not a pointer to it: take that, or provide a pointer", e, c.show(o.Key))
+	case want.Type == pointee(o.Type):
+		return fmt.Sprintf("%s provides the pointer %s: take that", e, c.show(o.Key))
+	case namesakes(named(o.Type), named(want.Type)):
+		return fmt.Sprintf("%s provides %s, from another package: check the imports", e, c.show(o.Key))
+	}
+	return ""
+}
+
+// available is false for a concrete type that has given way to another's.
+func (o *Offer) available() bool { return !o.incidental || o.Slot.Type != nil }
+
+func namesakes(a, b reflect.Type) bool {
+	return a.Name() == b.Name() && a.PkgPath() != b.PkgPath() && a.PkgPath() != "" && b.PkgPath() != ""
 }
 
 func (c *checker) relative(want signature.Key, o *Offer) string {
-	e, have := o.Entry, c.showType(o.Type)
+	e := o.Entry
+	as := func() string {
+		return e.howTo(fmt.Sprintf("app.As[%s]()", typeName(want.Type)), fmt.Sprintf("fx.As(new(%s))", typeName(want.Type)))
+	}
 	switch {
-	case o.Group != "":
-		return ""
+	case o.Group != "" || o.Name != want.Name || o.Type != o.declared():
 	case implements(o.Type, want.Type):
-		return fmt.Sprintf("%s provides %s, which implements it: register that with app.As[%s]()", e, have, typeName(want.Type))
-	case implements(reflect.PointerTo(o.Type), want.Type):
-		return fmt.Sprintf("%s provides %s, whose pointer implements it: return a pointer, and register it with app.As[%s]()", e, have, typeName(want.Type))
+		return fmt.Sprintf("%s provides %s, which implements it: %s", e, c.showType(o.Type), as())
+	case o.Type.Kind() != reflect.Pointer && want.Type.Kind() == reflect.Interface && implements(reflect.PointerTo(o.Type), want.Type):
+		return fmt.Sprintf("%s provides %s, whose pointer implements it: provide a pointer, and %s", e, c.showType(o.Type), as())
 	case implements(want.Type, o.Type):
-		return fmt.Sprintf("%s provides the interface %s: take that, or return the concrete type and add app.As[%s]()", e, have, typeName(o.Type))
+		return fmt.Sprintf("%s provides the interface %s: take that instead", e, c.showType(o.Type))
 	}
 	return ""
 }
 
-// overrideHints is for an override that returns a type of its own, as a fake
-// does, instead of the type that it is meant to replace.
-func (c *checker) overrideHints(key signature.Key) string {
-	var text strings.Builder
-	for _, o := range c.offers(func(o *Offer) bool {
-		return o.single() && (o.Type == key.Type || o.Type == pointee(key.Type) || key.Type == pointee(o.Type) || implements(key.Type, o.Type))
-	}) {
-		fmt.Fprintf(&text, "\n%s provides %s: to replace that, return exactly that", o.Entry, c.show(o.Key))
+// howTo says how to add an option to e. A supplied value takes only annotations.
+func (e *Entry) howTo(option, annotation string) string {
+	switch {
+	case e.Kind == Supply:
+		return fmt.Sprintf("supply fx.Annotate(value, %s)", annotation)
+	case e.Option == "app.Component":
+		return "add " + option
 	}
-	return text.String()
+	return fmt.Sprintf("register it as app.Component(..., %s)", option)
+}
+
+// overridesNothing is mostly for an override that returns a type of its own, as
+// a fake does, instead of the type that it is meant to replace.
+func (c *checker) overridesNothing(e *Entry) {
+	deciding := e.deciding()
+	if len(deciding) == 0 {
+		c.mistake("%s is an override, but only adds to a collection\nreturn the type of the member to replace, or change the collection with app.Decorate", e)
+		return
+	}
+	key := deciding[0].Key
+	var hints []string
+	if c.searches++; c.searches <= mostSearches {
+		hints = search(c.entries, e, func(o *Offer) string {
+			switch {
+			case replaced(o.Entry):
+			case o.Group != "" && memberType(o.Key) == key.Type:
+				return fmt.Sprintf("%s adds to %s: return that member's own type, or change the collection with app.Decorate", o.Entry, c.show(o.Key))
+			case o.Group == "" && (named(o.Type) == named(key.Type) || implements(key.Type, o.Type) || implements(o.Type, key.Type)):
+				return fmt.Sprintf("%s provides %s: to replace it, the override must provide exactly that", o.Entry, c.show(o.Key))
+			}
+			return ""
+		})
+	}
+	if !c.excused[key.Type] {
+		c.mistake("%s overrides %s, which nothing provides%s", e, c.show(key), lines(hints))
+	}
 }
 
 func pointee(t reflect.Type) reflect.Type {

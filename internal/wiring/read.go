@@ -1,13 +1,17 @@
 package wiring
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 
+	"go.uber.org/dig"
+	"go.uber.org/fx"
+	"go.uber.org/fx/fxevent"
+
 	"github.com/ebb/ebb/internal/signature"
-	"github.com/ebb/ebb/internal/traits"
 )
 
 // read fills in what an entry says about itself, and reports whether it is
@@ -23,7 +27,7 @@ func (c *checker) read(e *Entry) bool {
 		e.Func, err = signature.Read(e.Target)
 	}
 	if err != nil {
-		c.mistake("%s: %w", e.registration(), err)
+		c.unreadable(e, err)
 		return false
 	}
 	if e.Origin == 0 {
@@ -31,32 +35,65 @@ func (c *checker) read(e *Entry) bool {
 	}
 	e.home = e.Module
 
-	if err := c.checkResults(e); err != nil {
+	if err := checkResults(e); err != nil {
 		c.mistake("%s %w", e, err)
 		return false
 	}
 	if e.Kind.Provides() {
-		for _, err := range c.listOffers(e) {
+		for _, err := range slices.Concat(c.listOffers(e), conflicts(e)) {
 			c.mistake("%s %w", e, err)
 		}
+		e.Offers = slices.DeleteFunc(e.Offers, c.refuseBuiltin)
+		return len(e.Offers) > 0
 	}
 	return true
 }
 
-func (c *checker) checkResults(e *Entry) error {
+// unreadable reports an entry, and spares its users a mistake each.
+func (c *checker) unreadable(e *Entry, err error) {
+	who, t := e.registration(), reflect.TypeOf(e.Target)
+	if fault, ok := errors.AsType[*signature.Error](err); ok {
+		e.Origin = fault.Origin
+		who, t = e.String(), fault.Type
+	}
+	c.mistake("%s: %w", who, err)
+
+	switch {
+	case t == nil || e.Kind != Constructor && e.Kind != Supply:
+	case t.Kind() == reflect.Func:
+		for result := range t.Outs() {
+			c.excuse(result)
+		}
+	default:
+		c.excuse(t)
+	}
+	for _, t := range e.As {
+		c.excused[t] = true
+	}
+}
+
+func (c *checker) excuse(t reflect.Type) {
+	c.excused[t] = true
+	if t = cmp.Or(pointee(t), t); dig.IsOut(t) {
+		for f := range t.Fields() {
+			c.excused[f.Type] = true
+		}
+	}
+}
+
+func checkResults(e *Entry) error {
 	outputs := e.Func.Outputs
 	switch {
 	case e.Kind == Task && len(outputs) > 0:
-		return fmt.Errorf("returns %v, but a task returns only an error", outputs[0].Type)
+		return fmt.Errorf("returns %s, but a task returns only an error", typeName(outputs[0].Type))
+	case e.Kind == Invoke && (e.Func.HasCleanup || len(outputs) == 1 && signature.IsCleanup(outputs[0].Type)):
+		return errors.New("returns a cleanup, which app.Invoke would never call\nregister it with app.Provide, or append an OnStop hook to an fx.Lifecycle")
 	case !e.Kind.Provides():
 		return nil
 	case len(outputs) == 0:
-		return errors.New("returns no value; use app.Invoke for a function that is only called")
+		return errors.New("returns no value\nuse app.Invoke for a function that is only called")
 	}
 	for _, out := range outputs {
-		if out.Key == (signature.Key{Type: out.Type}) && e.Name == "" && out.Type != c.Replaceable && c.Builtin(out.Type) {
-			return fmt.Errorf("returns %v, which ebb provides itself", out.Type)
-		}
 		if e.Kind == Decorator && out.Group != "" && !out.Flatten && out.Type.Kind() != reflect.Slice {
 			return fmt.Errorf("decorates group %q, so it must return the whole group as a slice", out.Group)
 		}
@@ -64,79 +101,61 @@ func (c *checker) checkResults(e *Entry) error {
 	return nil
 }
 
-// listOffers applies Named, As and Into to the entry's outputs, and returns
-// the options that do not fit.
-func (c *checker) listOffers(e *Entry) (misfits []error) {
-	e.Offers = nil
-	for i, out := range e.Func.Outputs {
-		if e.Kind == Decorator && out.Group != "" && !out.Flatten {
-			out.Type, out.Flatten = out.Type.Elem(), true
-		}
-		if out.Name == "" && out.Group == "" {
-			out.Name = e.Name
-		}
-		e.Offers = append(e.Offers, &Offer{Output: out, Entry: e, Result: i})
-	}
-	results := slices.Clip(e.Offers)
+// fxTypes are the types that every fx application provides, besides the
+// built-in ones.
+var fxTypes = []reflect.Type{reflect.TypeFor[fx.DotGraph](), reflect.TypeFor[fxevent.Logger]()}
 
-	for _, t := range e.As {
-		own, err := resultOfType(results, t, "As")
-		if err != nil {
-			misfits = append(misfits, err)
-		} else if own.Type != t && !slices.ContainsFunc(e.Offers, func(o *Offer) bool { return o.Type == t }) {
-			own.incidental = true
-			e.Offers = append(e.Offers, own.as(signature.Key{Type: t, Name: own.Name}))
-		}
+func (c *checker) refuseBuiltin(o *Offer) bool {
+	if o.Key != (signature.Key{Type: o.Type}) || o.Type == c.Replaceable {
+		return false
 	}
-	for _, all := range e.Into {
-		own, err := resultOfType(results, all.Elem(), "Into")
-		if err != nil {
-			misfits = append(misfits, err)
-			continue
-		}
-		own.incidental = true
-		e.Offers = append(e.Offers, own.as(memberKey(all)))
-		if own.Key == (signature.Key{Type: all.Elem()}) && own.Type.Kind() == reflect.Interface && !slices.Contains(e.As, own.Type) {
-			// One member must not pass for the only one until a second is added.
-			e.Offers = slices.DeleteFunc(slices.Clone(e.Offers), func(o *Offer) bool { return o == own })
-		}
-	}
-	if e.Supervised && !e.Override && !slices.ContainsFunc(results, mayRun) {
-		misfits = append(misfits, fmt.Errorf("is app.Supervised(), but %v has no method Run(context.Context) error", results[0].Type))
-	}
-	if e.Supervised && e.Unmanaged {
-		misfits = append(misfits, errors.New("cannot be both app.Supervised() and app.Unmanaged()"))
-	}
-	if e.First && e.Lazy {
-		misfits = append(misfits, errors.New("cannot be both app.First() and app.Lazy()"))
-	}
-	return misfits
-}
-
-func (o *Offer) as(key signature.Key) *Offer {
-	return &Offer{Output: signature.Output{Key: key}, Entry: o.Entry, Result: o.Result}
-}
-
-// memberGroup marks the key of a member of an app.All. No tag can spell it.
-const memberGroup = ",all"
-
-func memberKey(all reflect.Type) signature.Key { return signature.Key{Type: all, Group: memberGroup} }
-
-func mayRun(o *Offer) bool {
-	return o.Type.Kind() == reflect.Interface || traits.Of(o.Type, true).Runs()
-}
-
-func resultOfType(results []*Offer, t reflect.Type, option string) (*Offer, error) {
-	if i := slices.IndexFunc(results, func(o *Offer) bool { return !o.Flatten && o.Type.AssignableTo(t) }); i >= 0 {
-		return results[i], nil
-	}
-	have := results[0].Type
-	prefix := fmt.Sprintf("has app.%s[%v](), but returns %v", option, t, have)
 	switch {
-	case t.Kind() != reflect.Interface:
-		return nil, fmt.Errorf("%s, and %v is not an interface", prefix, t)
-	case reflect.PointerTo(have).Implements(t):
-		return nil, fmt.Errorf("%s, and only *%v implements that\nreturn a pointer", prefix, have)
+	case c.Builtin(o.Type):
+		c.mistake("%s provides %s, which ebb provides itself", o.Entry, typeName(o.Type))
+	case slices.Contains(fxTypes, o.Type):
+		c.mistake("%s provides %s, which fx provides itself", o.Entry, typeName(o.Type))
+	default:
+		return false
 	}
-	return nil, fmt.Errorf("%s, which does not implement it", prefix)
+	return true
+}
+
+// conflicts returns the options that contradict each other or would do nothing.
+func conflicts(e *Entry) (errs []error) {
+	check := func(wrong bool, text string) {
+		if wrong {
+			errs = append(errs, errors.New(text))
+		}
+	}
+	check(e.Supervised && e.Unmanaged, "cannot be both app.Supervised() and app.Unmanaged()")
+	check(e.First && e.Lazy, "cannot be both app.First() and app.Lazy()")
+	check(e.Order != 0 && e.Into == nil && !e.Override,
+		"has app.Order but no app.Into, and it orders only an app.All\nto order starting and closing, use app.DependsOn or app.InPhase")
+	check(e.Default && !e.Override && len(e.deciding()) == 0,
+		"is app.Default(), but only adds to a collection, so nothing could take its place")
+	check(e.Name != "" && !slices.ContainsFunc(e.Func.Outputs, func(out signature.Output) bool { return out.Name == "" && out.Group == "" }),
+		"has app.Named, but its results already have a name or a group")
+	return errs
+}
+
+// checkCleanups looks for a cleanup in the wrong place, which would be provided
+// as a value and never called.
+func (c *checker) checkCleanups() {
+	strays := c.offers(func(o *Offer) bool {
+		return signature.IsCleanup(o.Type) && o.Key == signature.Key{Type: o.Type} && o.Entry.Kind == Constructor
+	})
+	if len(strays) == 0 || c.Fx != nil { // an fx option may take it
+		return
+	}
+	taken := map[signature.Key]bool{}
+	for _, e := range c.entries {
+		for _, n := range e.Needs {
+			taken[n.Key] = true
+		}
+	}
+	for _, o := range strays {
+		if !taken[o.Key] {
+			c.mistake("%s provides a %s that nothing takes or calls\nif it is a cleanup, return it after a value and before any error", o.Entry, typeName(o.Type))
+		}
+	}
 }

@@ -10,11 +10,17 @@ import (
 
 // register files every offer under its key, and gives it a slot.
 func (c *checker) register() {
-	for _, o := range c.offers(func(*Offer) bool { return true }) {
-		if o.Group == memberGroup {
-			c.members[o.Type] = append(c.members[o.Type], o)
-		} else {
-			c.providers[o.scoped()] = append(c.providers[o.scoped()], o)
+	for _, e := range c.entries {
+		for i, o := range e.Offers {
+			switch where := o.scoped(); {
+			case e.Kind == Decorator:
+			case o.Group == memberGroup:
+				c.members[o.Type] = append(c.members[o.Type], o)
+			case c.providers[where] == nil:
+				c.providers[where] = e.Offers[i : i+1 : i+1]
+			default:
+				c.providers[where] = append(c.providers[where], o)
+			}
 		}
 	}
 	for _, e := range c.entries {
@@ -54,9 +60,9 @@ func (c *checker) settle(o *Offer) {
 	// A stated clash with fx is left for fx to report: it knows the types, and
 	// only their names are known here.
 	if _, inFx := c.fxProvider(o.Key); len(rivals) > 1 || inFx && !where.private {
-		stated := slices.DeleteFunc(slices.Clone(rivals), func(r *Offer) bool { return r.incidental })
+		stated := withoutIncidental(rivals)
 		if len(stated) == 0 {
-			c.ambiguous[o.Key] = rivals
+			c.ambiguous[where] = rivals
 			delete(c.providers, where)
 			return
 		}
@@ -69,14 +75,23 @@ func (c *checker) settle(o *Offer) {
 	if o.Slot = o.Key; where.private {
 		o.Slot = c.hiddenSlot(o.Type)
 	}
+	if members := c.members[o.Type]; members != nil && where == (scoped{Key: signature.Key{Type: o.Type}}) {
+		c.mistake("%s provides %s, which would leave out those registered with app.Into:%s\nuse app.Into for each of its members too, or change the list with app.Decorate",
+			o.Entry, c.show(o.Key), registrations(members))
+	}
 }
 
 func duplicateHint(rivals []*Offer) string {
 	switch a, b := rivals[0].Entry, rivals[1].Entry; {
+	case a == b:
+		return "return them in an fx.Out struct, each with a `name:\"...\"` tag"
 	case a.Default && b.Default:
-		return "both are app.Default(); provide the one that you want"
+		return "each is app.Default(): provide the one that you want without it"
+	case a.Origin == b.Origin && a.Origin != 0 && a.Module != b.Module && a.Site == b.Site:
+		return "if one module is included twice, keep its app.Module value in a variable, which counts once;\n" +
+			"if two are wanted, tell them apart with app.Named or app.Private"
 	case a.Origin == b.Origin && a.Origin != 0 && a.Site != b.Site:
-		return "remove one, or share one app.Module value, which counts once however often it is included"
+		return "remove one, or move it to an app.Module value, which counts once however often it is included"
 	}
 	return "keep one, tell them apart with app.Named, collect them with app.Into, or replace one with app.Override"
 }
@@ -111,17 +126,18 @@ func (c *checker) registerDecorator(e *Entry) {
 	for _, o := range e.Offers {
 		where := scoped{Key: o.Key, module: e.Module}
 		if other := c.decorators[where]; other != nil {
-			c.mistake("%s is decorated twice in one module:%s\njoin them in one function", c.show(o.Key), registrations([]*Offer{other, o}))
+			c.mistake("%s is decorated twice in one module:%s\njoin them in one function, or move one to a submodule", c.show(o.Key), registrations([]*Offer{other, o}))
 			continue
 		}
 		c.decorators[where] = o
-		if c.IsAll(o.Type) {
+		if c.IsAll(o.Type) && o.Key == (signature.Key{Type: o.Type}) {
 			c.collect(o.Type)
 		}
 		originals := c.provided(o.Key, e.Module)
-		takesIt := slices.ContainsFunc(e.Func.Inputs, func(in signature.Input) bool { return in.Key == o.Key })
-		if originals == nil && !takesIt && o.Group == "" && o.Type != c.Replaceable && !c.mayBeInFx(o.Key) {
-			c.mistake("%s decorates %s, which nothing provides%s", e, c.show(o.Key), c.hints(o.Key, e))
+		// If it needs the original, that is reported with its other inputs.
+		needsIt := slices.ContainsFunc(e.Func.Inputs, func(in signature.Input) bool { return in.Key == o.Key && !in.Optional })
+		if originals == nil && !needsIt && o.Group == "" && !c.isReplaceable(o) && !c.mayBeInFx(o.Key) {
+			c.missing(e, "decorates", o.Key)
 		}
 		switch {
 		case e.Module != nil && o.Group != "":

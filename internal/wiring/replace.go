@@ -8,44 +8,42 @@ import (
 	"github.com/ebb/ebb/internal/signature"
 )
 
-// single reports whether only one provider may give the offer's key.
-func (o *Offer) single() bool { return o.Group == "" && o.Entry.Kind != Decorator }
-
-func (o *Offer) scoped() scoped {
-	if o.Entry.Private && o.Group == "" {
-		return scoped{Key: o.Key, module: o.Entry.home, private: true}
-	}
-	return scoped{Key: o.Key}
+// deciding returns the offers that say what a default or an override stands
+// for. With As, those are the interfaces.
+func (e *Entry) deciding() []*Offer {
+	return slices.DeleteFunc(slices.Clone(e.Offers), func(o *Offer) bool { return !o.single() || o.incidental && e.As != nil })
 }
 
-func (c *checker) drop() {
-	c.entries = slices.DeleteFunc(c.entries, func(e *Entry) bool { return c.replaced[e] != nil })
-}
-
-func (c *checker) fxProvider(key signature.Key) (name string, ok bool) {
-	if c.Fx == nil {
-		return "", false
-	}
-	return c.Fx.Provider(key)
-}
+func replaced(e *Entry) bool { return e.replacedBy != nil }
 
 // dropDefaults leaves out each Default whose type something else provides.
 func (c *checker) dropDefaults() {
-	if !slices.ContainsFunc(c.entries, func(e *Entry) bool { return e.Default }) {
+	isDefault := func(e *Entry) bool { return e.Default && !e.Override }
+	if !slices.ContainsFunc(c.entries, isDefault) {
 		return
 	}
-	others := map[scoped]*Entry{}
+	others := map[scoped][]*Offer{}
 	for _, o := range c.offers(func(o *Offer) bool { return o.single() && !o.Entry.Default && !o.Entry.Override }) {
-		others[o.scoped()] = o.Entry
+		others[o.scoped()] = append(others[o.scoped()], o)
 	}
-	for _, o := range c.offers(func(o *Offer) bool { return o.single() && o.Entry.Default && !o.incidental }) {
-		if other := cmp.Or(others[o.scoped()], others[scoped{Key: o.Key}]); other != nil {
-			c.replaced[o.Entry] = other
-		} else if _, ok := c.fxProvider(o.Key); ok {
-			c.replaced[o.Entry] = o.Entry
+	for _, e := range c.entries {
+		if !isDefault(e) {
+			continue
+		}
+		for _, o := range e.deciding() {
+			// Whatever takes its place has to reach all who could see it.
+			rivals := others[scoped{Key: o.Key}]
+			if e.Private {
+				rivals = nearest(others, o.Key, e.Module)
+			}
+			if rivals != nil {
+				e.replacedBy = rivals[0].Entry
+			} else if _, ok := c.fxProvider(o.Key); ok {
+				e.replacedBy = e
+			}
 		}
 	}
-	c.drop()
+	c.entries = slices.DeleteFunc(c.entries, replaced)
 }
 
 // applyOverrides puts each override in the place of what it replaces, so that
@@ -58,65 +56,117 @@ func (c *checker) applyOverrides() {
 		}
 		return e.Override
 	})
-	for _, e := range overrides {
-		victims := c.victimsOf(e)
-		if len(victims) == 0 {
-			continue
-		}
-		for _, victim := range victims {
-			c.replaced[victim] = e
-		}
-		e.inherit(victims[0])
-		c.listOffers(e) // an inherited option that does not fit is simply lost
-		c.entries[slices.Index(c.entries, victims[0])] = e
-		c.drop()
+	if overrides == nil {
+		return
 	}
+
+	byKey := map[signature.Key][]*Offer{}
+	place := func(e *Entry, index int) {
+		c.entries[index], e.Index = e, index
+		for _, o := range e.Offers {
+			if o.single() {
+				byKey[o.Key] = append(byKey[o.Key], o)
+			}
+		}
+	}
+	for i, e := range c.entries {
+		place(e, i)
+	}
+	for _, e := range overrides {
+		victims, ok := c.victimsOf(e, byKey)
+		switch {
+		case len(victims) > 0:
+			e.inherit(victims)
+			c.listOffers(e) // an inherited option that does not fit is simply lost
+			place(e, victims[0].Index)
+		case !ok:
+		case slices.ContainsFunc(e.Offers, c.isReplaceable):
+			c.entries = append(c.entries, e)
+			place(e, len(c.entries)-1)
+		default:
+			c.overridesNothing(e)
+		}
+	}
+	c.entries = slices.DeleteFunc(c.entries, replaced)
 }
 
-func (c *checker) victimsOf(e *Entry) (victims []*Entry) {
-	mistakes := len(c.mistakes)
-	for _, own := range e.Offers {
-		if !own.single() {
-			continue
-		}
-		matches := c.offers(func(o *Offer) bool { return o.Key == own.Key })
-		if public := slices.DeleteFunc(slices.Clone(matches), func(o *Offer) bool { return o.Entry.Private || o.incidental }); len(public) > 0 {
-			matches = public
-		}
-		if name, ok := c.fxProvider(own.Key); ok {
+func (c *checker) isReplaceable(o *Offer) bool { return o.Key == signature.Key{Type: c.Replaceable} }
+
+// victimsOf marks what e replaces. It reports false after a mistake.
+func (c *checker) victimsOf(e *Entry, byKey map[signature.Key][]*Offer) (victims []*Entry, ok bool) {
+	ok = true
+	try := func(own *Offer) {
+		byKey[own.Key] = slices.DeleteFunc(byKey[own.Key], func(o *Offer) bool { return replaced(o.Entry) })
+		matches := likeliest(byKey[own.Key], e.Module)
+		name, inFx := c.fxProvider(own.Key)
+		switch {
+		case inFx && (len(matches) != 1 || !matches[0].Entry.Private || !matches[0].visibleIn(e.Module)):
 			c.mistake("%s overrides %s, which %s provides inside app.Fx\nuse fx.Replace there, or move that constructor to app.Provide", e, c.show(own.Key), name)
-		} else if len(matches) > 1 {
+			ok = false
+		case len(matches) > 1:
 			c.mistake("%s overrides %s, but several components have that type:%s", e, c.show(own.Key), registrations(matches))
-		} else if len(matches) == 1 && !slices.Contains(victims, matches[0].Entry) {
+			ok = false
+		case len(matches) == 1 && !slices.Contains(victims, matches[0].Entry):
 			victims = append(victims, matches[0].Entry)
 		}
 	}
-	if len(victims) == 0 && len(c.mistakes) == mistakes {
-		key := e.Offers[0].Key
-		if key.Type == c.Replaceable {
-			c.entries = append(c.entries, e)
-			return nil
-		}
-		c.mistake("%s overrides %s, which nothing provides%s", e, c.show(key), c.overrideHints(key))
+	for _, own := range e.deciding() {
+		try(own)
 	}
-	return victims
+	for _, own := range e.Offers {
+		if len(victims) == 0 && ok && own.single() && own.incidental {
+			try(own)
+		}
+	}
+	for _, victim := range victims {
+		victim.replacedBy = e
+	}
+	return victims, ok
 }
 
-// inherit gives an override the role of the component that it replaces.
-func (e *Entry) inherit(old *Entry) {
-	own := e.Settings
-	e.home, e.Settings = old.home, old.Settings
-	e.As = append(slices.Clip(own.As), old.As...)
-	e.Into = append(slices.Clip(own.Into), slices.DeleteFunc(slices.Clone(old.Into), func(t reflect.Type) bool {
-		return slices.Contains(own.Into, t)
-	})...)
-	e.Name, e.DependsOn, e.Default = own.Name, own.DependsOn, false
-	e.Unmanaged = own.Unmanaged
-	e.Supervised = own.Supervised || old.Supervised
-	if own.Phase != nil {
-		e.Phase = own.Phase
+// likeliest narrows the providers of a key to those that an override in module
+// m is meant for: what a function there would get, or else any private one.
+func likeliest(offers []*Offer, m *Module) []*Offer {
+	if len(offers) < 2 {
+		return offers
 	}
-	if own.CloseWithin > 0 {
-		e.CloseWithin = own.CloseWithin
+	filed := map[scoped][]*Offer{}
+	for _, o := range offers {
+		filed[o.scoped()] = append(filed[o.scoped()], o)
 	}
+	if visible := nearest(filed, offers[0].Key, m); visible != nil {
+		offers = visible
+	}
+	if stated := withoutIncidental(offers); len(stated) > 0 {
+		return stated
+	}
+	return offers
+}
+
+func withoutIncidental(offers []*Offer) []*Offer {
+	return slices.DeleteFunc(slices.Clone(offers), func(o *Offer) bool { return o.incidental })
+}
+
+// inherit gives an override the role of the components that it replaces. It
+// keeps what describes its own constructor: Named, DependsOn and Unmanaged.
+func (e *Entry) inherit(victims []*Entry) {
+	e.home, e.Private, e.Default = victims[0].home, true, false
+	lazy := true
+	for _, old := range victims {
+		e.As, e.Into = union(e.As, old.As), union(e.Into, old.Into)
+		e.Order, e.Phase, e.CloseWithin = cmp.Or(e.Order, old.Order), cmp.Or(e.Phase, old.Phase), cmp.Or(e.CloseWithin, old.CloseWithin)
+		e.Supervised, e.First, e.UsesAll = e.Supervised || old.Supervised, e.First || old.First, e.UsesAll || old.UsesAll
+		e.Private, lazy = e.Private && old.Private && old.home == e.home, lazy && old.Lazy
+	}
+	e.Lazy = (e.Lazy || lazy) && !e.First
+}
+
+func union(a, b []reflect.Type) []reflect.Type {
+	a = slices.Clip(a) // the option that it came from may be in other applications
+	for _, t := range b {
+		if !slices.Contains(a, t) {
+			a = append(a, t)
+		}
+	}
+	return a
 }

@@ -32,11 +32,15 @@ func (e *Entry) Source() (name, place string) {
 	return name, place
 }
 
+func (e *Entry) name() string {
+	name, _ := e.Source()
+	return name
+}
+
 // Title names what the entry gives, or the function if it gives nothing.
 func (e *Entry) Title() string {
 	if !e.Kind.Provides() {
-		name, _ := e.Source()
-		return name
+		return e.name()
 	}
 	first := e.Func.Outputs[0].Key
 	if first.Name == "" && first.Group == "" {
@@ -64,13 +68,20 @@ func (e *Entry) within(place string) string {
 	return fmt.Sprintf(" (%s, module %q)", place, e.Module.Path())
 }
 
+// mostListed bounds a list that may be repeated for each function that asks.
+const mostListed = 8
+
 // registrations lists both places of each offer, one to a line.
 func registrations(offers []*Offer) string {
 	var text strings.Builder
-	for _, o := range offers {
+	for i, o := range offers {
+		if i == mostListed {
+			fmt.Fprintf(&text, "\n  and %d more", len(offers)-i)
+			break
+		}
 		e := o.Entry
-		fmt.Fprintf(&text, "\n  by %s", e)
-		if e.Origin != 0 && e.Site != 0 {
+		fmt.Fprintf(&text, "\n  %s", e)
+		if _, place := e.Source(); e.Site != 0 && place != e.Site.Place() {
 			fmt.Fprintf(&text, ", in %s at %s", e.Option, e.Site.Place())
 		}
 	}
@@ -94,26 +105,46 @@ func showKey(key signature.Key, showType func(reflect.Type) string) string {
 // showType adds the import path if another type in the wiring reads the same.
 func (c *checker) showType(t reflect.Type) string {
 	if c.namesakes == nil {
-		c.namesakes = map[string][]reflect.Type{}
-		note := func(t reflect.Type) {
-			if t = named(t); !slices.Contains(c.namesakes[t.String()], t) {
-				c.namesakes[t.String()] = append(c.namesakes[t.String()], t)
-			}
-		}
-		for _, e := range c.entries {
-			for _, in := range e.Func.Inputs {
-				note(in.Type)
-			}
-			for _, o := range e.Offers {
-				note(o.Type)
-			}
-		}
+		c.findNamesakes()
 	}
-	base := named(t)
-	if !slices.ContainsFunc(c.namesakes[base.String()], func(other reflect.Type) bool { return other != base }) {
+	base := innermost(t)
+	if !slices.ContainsFunc(c.namesakes[typeName(base)], func(other reflect.Type) bool { return other != base }) {
 		return typeName(t)
 	}
-	return strings.Replace(t.String(), base.String(), fmt.Sprintf("%q.%s", base.PkgPath(), base.Name()), 1)
+	if base.PkgPath() == "" || strings.Contains(base.Name(), "/") {
+		return t.String() // which has the paths of type arguments
+	}
+	return strings.TrimSuffix(t.String(), base.String()) + fmt.Sprintf("%q.%s", base.PkgPath(), base.Name())
+}
+
+func (c *checker) findNamesakes() {
+	c.namesakes = map[string][]reflect.Type{}
+	seen := map[reflect.Type]bool{}
+	note := func(t reflect.Type) {
+		if t = innermost(t); !seen[t] {
+			seen[t], c.namesakes[typeName(t)] = true, append(c.namesakes[typeName(t)], t)
+		}
+	}
+	for _, e := range c.readable {
+		for _, in := range e.Func.Inputs {
+			note(in.Type)
+		}
+		for _, t := range e.DependsOn {
+			note(t)
+		}
+		for _, o := range e.Offers {
+			note(o.Type)
+		}
+	}
+}
+
+// innermost returns the type that t's spelling ends with.
+func innermost(t reflect.Type) reflect.Type {
+	t = named(t)
+	if k := t.Kind(); t.Name() == "" && (k == reflect.Map || k == reflect.Chan || k == reflect.Array) {
+		return innermost(t.Elem())
+	}
+	return t
 }
 
 // named strips pointers and slices from t, down to a type with a name.
@@ -127,7 +158,7 @@ func named(t reflect.Type) reflect.Type {
 // typeName is t as it is written in code. reflect spells out the import path
 // of each type argument.
 func typeName(t reflect.Type) string {
-	name := t.String()
+	name := strings.ReplaceAll(t.String(), "interface {}", "any")
 	if strings.Contains(name, "/") {
 		return importPath.ReplaceAllString(name, "")
 	}
