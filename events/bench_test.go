@@ -50,6 +50,15 @@ func busWith(listeners int, opts ...events.Option) *events.Bus {
 	return b
 }
 
+// busWithComponents gives each listener a view of its own, as an application does.
+func busWithComponents(listeners int, opts ...events.Option) *events.Bus {
+	root := bus.New(bus.Config{})
+	for range listeners {
+		events.Subscribe((*events.Bus)(root.Scope()), ignore, opts...)
+	}
+	return (*events.Bus)(root)
+}
+
 func publishTicks(b *testing.B, to *events.Bus) {
 	ctx, p := context.Background(), events.NewPublisher[tick](to)
 	b.ResetTimer()
@@ -82,14 +91,7 @@ func BenchmarkSync(b *testing.B) {
 			}
 		}
 	})
-	// In an application, each component's calls in flight are counted apart.
-	benchListeners(b, "PublisherToComponents", func(b *testing.B, n int) {
-		root := bus.New(bus.Config{})
-		for range n {
-			events.Subscribe((*events.Bus)(root.Scope()), ignore)
-		}
-		publishTicks(b, (*events.Bus)(root))
-	})
+	benchListeners(b, "PublisherToComponents", func(b *testing.B, n int) { publishTicks(b, busWithComponents(n)) })
 }
 
 // BenchmarkAsync counts the time until every listener has handled every event.
@@ -117,11 +119,13 @@ func BenchmarkAsync(b *testing.B) {
 		}
 		workers.Wait()
 	})
-	benchListeners(b, "Publisher", func(b *testing.B, n int) {
-		to := busWith(n, events.Async(benchQueue))
+	deliver := func(b *testing.B, to *events.Bus) {
 		publishTicks(b, to)
 		if err := to.Close(ctx); err != nil {
 			b.Fatal(err)
 		}
-	})
+	}
+	queued := events.Async(benchQueue)
+	benchListeners(b, "Publisher", func(b *testing.B, n int) { deliver(b, busWith(n, queued)) })
+	benchListeners(b, "PublisherToComponents", func(b *testing.B, n int) { deliver(b, busWithComponents(n, queued)) })
 }

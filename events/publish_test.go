@@ -159,7 +159,9 @@ func TestListenerMayUseTheBus(t *testing.T) {
 }
 
 func TestPublishDoesNotAllocate(t *testing.T) {
-	for name, b := range map[string]*events.Bus{"sync": busWith(10), "async": busWith(10, events.Async(benchQueue))} {
+	for name, b := range map[string]*events.Bus{
+		"sync": busWith(10), "components": busWithComponents(10), "async": busWith(10, events.Async(benchQueue)),
+	} {
 		ctx, p := t.Context(), events.NewPublisher[tick](b)
 		allocs := testing.AllocsPerRun(10_000, func() {
 			_ = p.Publish(ctx, tick{1000})

@@ -4,9 +4,9 @@
 //
 // A publish takes no lock of the bus. Each event type has a route that caches
 // a plan, the list of steps that deliver it, and whatever changes who hears
-// the type discards the plan. A step either calls synchronous listeners inside
-// a gate, which counts the calls in flight, or appends to the queues of a
-// lane, which share one lock.
+// the type discards the plan. A step either calls a synchronous listener inside
+// its view's gate, which counts the calls in flight, or appends to the queues
+// of a lane, which share one lock.
 package bus
 
 import (
@@ -14,6 +14,7 @@ import (
 	"errors"
 	"log/slog"
 	"reflect"
+	"slices"
 	"sync"
 )
 
@@ -61,11 +62,13 @@ type core struct {
 	dynamic routeTable // by the type of the value inside an interface
 	callers callers
 	waits   waitGraph
+	outside *gate // where a publish is while it calls no listener
 
 	// mu guards the fields below and those of the views. It is taken before a
 	// lane's lock, and never held while a listener runs.
 	mu         sync.Mutex
-	views      []*Bus // those that have ever subscribed
+	changed    sync.Cond // a watched gate was left, or holding has ended
+	views      []*Bus    // those that have ever subscribed
 	concrete   map[reflect.Type]subscriptionSet
 	interfaces subscriptionSet
 	lanes      map[reflect.Type]any // *lane[T] for each T with an asynchronous listener
@@ -82,12 +85,14 @@ func New(cfg Config) *Bus {
 	if cfg.OnError == nil {
 		cfg.OnError = func(err error) { slog.Error("event listener failed", "error", err) }
 	}
-	return &Bus{core: &core{
+	c := &core{
 		Config:     cfg,
 		concrete:   map[reflect.Type]subscriptionSet{},
 		interfaces: subscriptionSet{},
 		lanes:      map[reflect.Type]any{},
-	}}
+	}
+	c.changed.L, c.outside = &c.mu, newGate(c, nil)
+	return &Bus{core: c}
 }
 
 // Scope returns a new view of the same bus, with no subscriptions of its own.
@@ -99,10 +104,8 @@ func (b *Bus) Types() []reflect.Type {
 	b.core.mu.Lock()
 	defer b.core.mu.Unlock()
 	var types []reflect.Type
-	seen := map[reflect.Type]bool{}
 	for _, s := range b.subscriptions() {
-		if !seen[s.event] {
-			seen[s.event] = true
+		if !slices.Contains(types, s.event) {
 			types = append(types, s.event)
 		}
 	}

@@ -136,6 +136,51 @@ func TestHungListenerHoldsUpOnlyItsOwnDrain(t *testing.T) {
 	})
 }
 
+// The race detector checks this one: nothing but the bus orders the listener's
+// write before the read.
+func TestDrainShowsWhatAListenerDidThoughTheNextHangs(t *testing.T) {
+	root := bus.New(bus.Config{})
+	first, calls, unstick := root.Scope(), 0, make(chan struct{})
+	defer close(unstick)
+	entered := make(chan struct{})
+	bus.Subscribe(first, func(context.Context, int) error { close(entered); calls++; return nil }, bus.Options{})
+	bus.Subscribe(root, func(context.Context, int) error { <-unstick; return nil }, bus.Options{})
+	go func() { _ = bus.Publish(t.Context(), root, 1) }()
+	<-entered
+	if err := first.Drain(t.Context()); err != nil || calls != 1 {
+		t.Errorf("%d calls, %v", calls, err)
+	}
+}
+
+func TestDrainAwaitsPublishesThatBeganWithDifferentListeners(t *testing.T) {
+	run(t, func(f *fixture) {
+		view := f.root.Scope()
+		f.listen(view, "slow", func(n int) { time.Sleep(time.Duration(n) * time.Second) })
+		go f.publish(3)
+		synctest.Wait()
+		f.listen(f.root, "before", nil, events.Order(-1))
+		f.listen(f.root, "after", f.hang)
+		go f.publish(2)
+		synctest.Wait()
+		f.check(view.Drain(f.Context()), "")
+		f.want("before 2", "slow 2", "slow 3")
+	})
+}
+
+func TestAbortedListenersLoseNoErrorAndLeaveTheirViews(t *testing.T) {
+	run(t, func(f *fixture) {
+		bus.Subscribe(f.root.Scope(), func(context.Context, int) error { return errBoom }, bus.Options{Name: "a"})
+		f.listen(f.root.Scope(), "b", func(int) { runtime.Goexit() })
+		f.listen(f.root.Scope(), "c", func(int) { runtime.Goexit() })
+		f.listen(f.root.Scope(), "d", nil)
+		go f.publish(1)
+		synctest.Wait()
+		f.check(f.root.Close(f.aMinute()), "")
+		f.want("d 1", "reported listener a of int: boom\n"+
+			"listener b of int: called runtime.Goexit\nlistener c of int: called runtime.Goexit")
+	})
+}
+
 func TestDrainGivesUpOnceAndForAll(t *testing.T) {
 	run(t, func(f *fixture) {
 		view := f.root.Scope()

@@ -15,7 +15,7 @@ import (
 // true while any goroutine is inside a synchronous listener of this one.
 func (b *Bus) Delivering() bool { return b.core.delivering() }
 
-var callListenersName = reflect.TypeFor[Bus]().PkgPath() + ".(*step[...]).callListeners"
+var deliverName = reflect.TypeFor[Bus]().PkgPath() + ".(*plan[...]).deliver"
 
 func (c *core) delivering() bool {
 	if _, ok := c.callers.byGoroutine.Load(goroutineID()); ok {
@@ -24,7 +24,7 @@ func (c *core) delivering() bool {
 	frames := runtime.CallersFrames(stack(make([]uintptr, 64)))
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); frame.Function == callListenersName {
+		if frame, more = frames.Next(); frame.Function == deliverName {
 			return c.anyGateBusy()
 		}
 	}

@@ -40,10 +40,11 @@ func Deliveries[E any](b *Bus, e E) []Delivery {
 }
 
 func (c *core) delivery(s *subscription, e any) Delivery {
+	entrance, exit := c.outside.doorTo(s.gate), s.gate.doorTo(c.outside)
 	return Delivery{Listener: s.name, Call: func(ctx context.Context) error {
 		defer c.callers.enter(nil)()
-		s.gate.enter()
-		defer s.gate.leave()
+		entrance.pass()
+		defer exit.pass()
 		if s.ended.Load() {
 			return nil
 		}

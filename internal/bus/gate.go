@@ -10,43 +10,69 @@ import (
 	"sync/atomic"
 )
 
-// gate counts the calls in flight to one view's synchronous listeners of one
+// gate knows whether a publish is inside one view's synchronous listeners of one
 // type. A publish enters before it checks that a listener is live, and a drain
-// ends the listener before it reads the count, so neither can miss the other.
+// ends the listener before it reads the counts, so neither can miss the other.
 type gate struct {
-	calls   atomic.Int32
-	watched atomic.Bool // somebody has waited for idle
-	idle    sync.Cond
-
-	event reflect.Type
-	ended []*subscription // those that may still be in a call; guarded by core.mu
+	core      *core // whose mu guards the gate
+	event     reflect.Type
+	entrances []*door
+	exits     map[*gate]*door // by where they lead
+	ended     []*subscription // those that may still be in a call
 }
 
-// gateFor returns the view's gate for event. The caller holds core.mu.
-func (b *Bus) gateFor(event reflect.Type) *gate {
-	g := b.gates[event]
-	if g == nil {
-		g = &gate{event: event, idle: sync.Cond{L: new(sync.Mutex)}}
-		b.gates[event] = g
-	}
-	return g
+// door counts the publishes that have gone from one gate straight into another,
+// so that one atomic write both leaves and enters. Fewer will not do: if the
+// second gate's listener hangs, only this write orders what the first gate's
+// listeners did before the return of their Drain.
+type door struct {
+	passed  atomic.Uint64 // with watchedBit once somebody waits for the gate behind
+	changed *sync.Cond
 }
 
-func (g *gate) enter() { g.calls.Add(1) }
+const watchedBit = 1 << 63
 
-func (g *gate) leave() {
-	if g.calls.Add(-1) == 0 && g.watched.Load() {
-		broadcast(&g.idle)
+func (d *door) pass() {
+	if d.passed.Add(1) >= watchedBit {
+		broadcast(d.changed)
 	}
 }
 
-func (g *gate) busy() bool { return g.calls.Load() > 0 }
+func newGate(c *core, event reflect.Type) *gate {
+	return &gate{core: c, event: event, exits: map[*gate]*door{}}
+}
+
+// doorTo returns the door from g to next, or nil if they are the same.
+// The caller holds core.mu.
+func (g *gate) doorTo(next *gate) *door {
+	if g != next && g.exits[next] == nil {
+		g.exits[next] = &door{changed: &g.core.changed}
+		next.entrances = append(next.entrances, g.exits[next])
+		g.core.changed.Broadcast() // for awaitIdle to watch this door too
+	}
+	return g.exits[next]
+}
+
+// busy reads the exits first, so a publish that moves meanwhile can only make
+// it err toward true. The caller holds core.mu.
+func (g *gate) busy() bool {
+	var left, entered uint64
+	for _, d := range g.exits {
+		left += d.passed.Load()
+	}
+	for _, d := range g.entrances {
+		entered += d.passed.Load()
+	}
+	return (entered-left)&^watchedBit != 0
+}
 
 func (g *gate) awaitIdle(ctx context.Context) {
-	g.watched.Store(true)
-	g.idle.L.Lock()
-	defer g.idle.L.Unlock()
-	await(ctx, &g.idle, func() bool { return !g.busy() })
+	await(ctx, &g.core.changed, func() bool {
+		for _, d := range g.exits {
+			d.passed.Or(watchedBit)
+		}
+		return !g.busy()
+	})
 }
 
 // noteEnded remembers s for stillRunning. The caller holds core.mu.
@@ -59,7 +85,7 @@ func (g *gate) noteEnded(s *subscription) {
 }
 
 // stillRunning reports a call in flight once all the gate's listeners have
-// ended. The count cannot tell which of them it is. The caller holds core.mu.
+// ended. The counts cannot tell which of them it is. The caller holds core.mu.
 func (g *gate) stillRunning(cause error) error {
 	if !g.busy() || len(g.ended) == 0 {
 		return nil

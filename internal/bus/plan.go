@@ -6,98 +6,75 @@ import (
 	"reflect"
 )
 
-// step delivers an event to neighbours in delivery order that share a gate or
-// a lane, so that they also share its cost. It never changes once made.
+// plan delivers one type of event. It never changes once made.
+type plan[E any] struct {
+	core  *core
+	steps []step[E]
+	exit  *door // nil unless the last step is in a gate
+}
+
+// step calls a synchronous listener, or enqueues for asynchronous ones that are
+// neighbours in delivery order and share a lane.
 type step[E any] struct {
-	core      *core
-	gate      *gate
-	listeners []listener[E]
-	enqueue   func(context.Context, E) error // set instead of the two above
-	next      *step[E]
+	door *door // nil if the publish is in the right gate already
+	sub  *subscription
+	call func(context.Context, E) error
 }
 
-type listener[E any] struct {
-	*subscription
-	fn func(context.Context, E) error
-}
-
-// newPlan returns the first step of event's delivery. The caller holds c.mu.
-func newPlan[E any](c *core, event reflect.Type) *step[E] {
-	subs := c.listenersOf(event)
-	if len(subs) == 0 {
-		return &step[E]{enqueue: func(context.Context, E) error { return nil }}
-	}
-	var first *step[E]
-	for link := &first; len(subs) > 0; link = &(*link).next {
-		n := 1
-		for n < len(subs) && subs[n].gate == subs[0].gate && subs[n].event == subs[0].event {
-			n++
+// newPlan plans event's delivery. The caller holds c.mu.
+func newPlan[E any](c *core, event reflect.Type) *plan[E] {
+	p, at := &plan[E]{core: c}, c.outside
+	for subs := c.listenersOf(event); len(subs) > 0; {
+		sub, n := subs[0], 1
+		if q := sub.queue; q != nil {
+			for n < len(subs) && subs[n].queue != nil && subs[n].event == sub.event {
+				n++
+			}
+			// One stand-in for them all, which never ends and has no name.
+			sub = &subscription{gate: c.outside, listener: q.lane.handler(subs[:n])}
 		}
-		*link, subs = newStep[E](c, subs[:n]), subs[n:]
+		p.steps = append(p.steps, step[E]{at.doorTo(sub.gate), sub, handlerFor[E](sub.listener)})
+		at, subs = sub.gate, subs[n:]
 	}
-	return first
+	p.exit = at.doorTo(c.outside)
+	return p
 }
 
-func newStep[E any](c *core, subs []*subscription) *step[E] {
-	if q := subs[0].queue; q != nil {
-		return &step[E]{enqueue: handlerFor[E](q.lane.handler(subs))}
-	}
-	s := &step[E]{core: c, gate: subs[0].gate}
-	for _, sub := range subs {
-		s.listeners = append(s.listeners, listener[E]{sub, handlerFor[E](sub.listener)})
-	}
-	return s
-}
-
-// deliver runs s, which may be nil, and the steps after it.
-func (s *step[E]) deliver(ctx context.Context, e E) (errs error) {
-	for ; s != nil; s = s.next {
-		var err error
-		if s.enqueue != nil {
-			err = s.enqueue(ctx, e)
-		} else {
-			err = s.callListeners(ctx, e, s.listeners)
-		}
-		if err != nil {
-			errs = join(errs, err)
-		}
-	}
-	return errs
-}
-
-// callListeners calls each of listeners, whatever the others do. Delivering
-// looks for it on the stack.
-func (s *step[E]) callListeners(ctx context.Context, e E, listeners []listener[E]) (errs error) {
-	done := 0
-	s.gate.enter()
+// deliver runs the steps from number next on, whatever each does, and joins
+// their failures to earlier. Delivering looks for it on the stack.
+func (p *plan[E]) deliver(ctx context.Context, e E, next int, earlier error) (errs error) {
+	errs = earlier
 	defer func() {
-		if done < len(listeners) {
-			errs = s.resume(ctx, e, listeners[done:], errs, recover())
-		} else {
-			s.gate.leave()
+		if next < len(p.steps) {
+			errs = p.resume(ctx, e, next, errs, recover())
 		}
 	}()
-	for i := range listeners {
-		l := &listeners[i]
-		if l.ended.Load() {
-			if s.core.sealed() {
-				errs = join(errs, l.failed(ErrClosed))
-			}
-		} else if err := l.fn(ctx, e); err != nil {
-			errs = join(errs, l.failed(err))
+	steps := p.steps
+	for i := next; i < len(steps); i++ {
+		s := &steps[i]
+		if s.door != nil {
+			s.door.pass()
 		}
-		done = i + 1
+		if s.sub.ended.Load() {
+			if p.core.sealed() {
+				errs = join(errs, s.sub.failed(ErrClosed))
+			}
+		} else if err := s.call(ctx, e); err != nil {
+			errs = join(errs, s.sub.failed(err))
+		}
+		next = i + 1
+	}
+	if p.exit != nil {
+		p.exit.pass()
 	}
 	return errs
 }
 
-// resume finishes a callListeners in which listeners[0] panicked or called Goexit.
-func (s *step[E]) resume(ctx context.Context, e E, listeners []listener[E], errs error, recovered any) error {
-	defer s.gate.leave()
-	errs = join(errs, listeners[0].failed(abortError(recovered)), s.callListeners(ctx, e, listeners[1:]))
+// resume finishes a delivery whose step number at panicked or called Goexit.
+func (p *plan[E]) resume(ctx context.Context, e E, at int, errs error, recovered any) error {
+	errs = p.deliver(ctx, e, at+1, join(errs, p.steps[at].sub.failed(abortError(recovered))))
 	if recovered == nil {
-		// The goroutine is ending, so Publish will neither go on nor return.
-		s.core.OnError(join(errs, s.next.deliver(ctx, e)))
+		p.core.OnError(errs) // the goroutine is ending, so Publish will not return
 	}
 	return errs
 }

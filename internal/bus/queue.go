@@ -66,8 +66,6 @@ func (q *queue) end() {
 
 // awaitFinished waits for the worker of an ended queue to exit.
 func (q *queue) awaitFinished(ctx context.Context) {
-	q.work.L.Lock()
-	defer q.work.L.Unlock()
 	await(ctx, q.progress, func() bool { return q.finished || q.abandoned })
 }
 
@@ -80,22 +78,17 @@ func (q *queue) backlog() uint64 {
 
 // flush waits until the listener has returned from event number n.
 func (q *queue) flush(ctx context.Context, n uint64) error {
-	q.work.L.Lock()
-	defer q.work.L.Unlock()
-	handled := false
-	await(ctx, q.progress, func() bool {
+	var err error
+	if !await(ctx, q.progress, func() bool {
 		q.watched.Store(true)
-		handled = q.handled >= n || !q.abandoned && q.taken.Load() > n
-		return handled || q.abandoned
-	})
-	switch {
-	case handled:
-		return nil
-	case q.abandoned:
-		return ErrClosed
-	default:
+		if q.abandoned && q.handled < n {
+			err = ErrClosed
+		}
+		return q.abandoned || q.handled >= n || q.taken.Load() > n
+	}) {
 		return contextError(ctx)
 	}
+	return err
 }
 
 // abandon gives up on an ended queue, and reports what that leaves undone.

@@ -8,30 +8,26 @@ import (
 
 // route delivers the events of one type, which it receives as Es.
 type route[E any] struct {
-	// plan is the first step, or nil when a publish must consult the bus: after
+	// plan is nil when a publish must consult the bus: after
 	// a change of listeners, while holding, and from Close on.
-	plan  atomic.Pointer[step[E]]
+	plan  atomic.Pointer[plan[E]]
 	core  *core
 	event reflect.Type
 }
 
 func (r *route[E]) discardPlan() { r.plan.Store(nil) }
 
-// publish runs a plan of one step itself, which saves the common case a call.
 func (r *route[E]) publish(ctx context.Context, e E) error {
 	if r == nil || ctx == nil {
 		return r.publishUnplanned(ctx, e)
 	}
-	s := r.plan.Load()
-	switch {
-	case s == nil:
+	switch p := r.plan.Load(); {
+	case p == nil:
 		return r.publishUnplanned(ctx, e)
-	case s.next != nil:
-		return s.deliver(ctx, e)
-	case s.enqueue != nil:
-		return s.enqueue(ctx, e)
+	case p.exit == nil && len(p.steps) == 1:
+		return p.steps[0].call(ctx, e) // it only enqueues, so there is nothing to recover
 	default:
-		return s.callListeners(ctx, e, s.listeners)
+		return p.deliver(ctx, e, 0, nil)
 	}
 }
 
@@ -67,7 +63,7 @@ func (r *route[E]) publishUnplanned(ctx context.Context, e E) error {
 	plan := newPlan[E](c, r.event)
 	r.plan.Store(plan)
 	c.mu.Unlock()
-	return plan.deliver(ctx, e)
+	return plan.deliver(ctx, e, 0, nil)
 }
 
 // deferred is a function of its own so that only held events move to the heap.
@@ -80,5 +76,5 @@ func (r *route[E]) deliverNow(ctx context.Context, e E) error {
 	r.core.mu.Lock()
 	plan := newPlan[E](r.core, r.event)
 	r.core.mu.Unlock()
-	return plan.deliver(ctx, e)
+	return plan.deliver(ctx, e, 0, nil)
 }

@@ -102,14 +102,12 @@ func (s *sender[T]) send(ctx context.Context, e T) (number uint64, err error) {
 		w.stopWaitingFor(&m.queue)
 		return true
 	}
-	settleAll := func() bool {
-		pending = slices.DeleteFunc(pending, settle)
-		return len(pending) == 0
-	}
-	s.Lock()
-	defer s.Unlock()
-	if !await(ctx, &s.progress, settleAll) {
-		settleAll() // ctx has ended, which fails the rest
+	// Once ctx has ended, settle fails the rest, so this repeats at most once.
+	for len(pending) > 0 {
+		await(ctx, &s.progress, func() bool {
+			pending = slices.DeleteFunc(pending, settle)
+			return len(pending) == 0
+		})
 	}
 	return number, errors.Join(errs...)
 }

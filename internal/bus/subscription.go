@@ -57,7 +57,10 @@ func Subscribe[E any](b *Bus, fn func(context.Context, E) error, o Options) (uns
 		s.queue = startQueue(b, s, fn, o.Queue)
 		b.queues[s.queue] = struct{}{}
 	} else {
-		s.gate = b.gateFor(s.event)
+		if b.gates[s.event] == nil {
+			b.gates[s.event] = newGate(c, s.event)
+		}
+		s.gate = b.gates[s.event]
 	}
 	return func() {
 		c.mu.Lock()
@@ -132,8 +135,11 @@ func deliveryOrder(a, b *subscription) int {
 	return cmp.Or(cmp.Compare(a.order, b.order), cmp.Compare(a.seq, b.seq))
 }
 
-// failed names the listener in err.
+// failed names the listener in err, unless s stands in for several.
 func (s *subscription) failed(err error) error {
+	if s.name == "" {
+		return err
+	}
 	return fmt.Errorf("listener %s of %v: %w", s.name, s.event, err)
 }
 

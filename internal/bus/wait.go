@@ -7,9 +7,11 @@ import (
 	"sync"
 )
 
-// await waits on cond, whose lock the caller holds, until ready reports true or
-// ctx ends. It returns ready's last answer.
+// await waits on cond until ready, which runs under cond's lock, reports true
+// or ctx ends. It returns ready's last answer.
 func await(ctx context.Context, cond *sync.Cond, ready func() bool) bool {
+	cond.L.Lock()
+	defer cond.L.Unlock()
 	if ready() {
 		return true
 	}
