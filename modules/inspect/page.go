@@ -1,0 +1,124 @@
+package inspect
+
+import (
+	"cmp"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ebb/ebb/lifecycle"
+)
+
+var (
+	//go:embed assets/page.html
+	pageHTML string
+	//go:embed assets/page.css
+	pageCSS string
+	//go:embed assets/page.js
+	pageJS string
+)
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"style":  func() template.CSS { return template.CSS(pageCSS) },
+		"script": func() template.JS { return template.JS(pageJS) },
+		"policy": policy,
+		"count":  count,
+		"join":   strings.Join,
+	}).Parse(pageHTML))
+})
+
+// policy lets the page use its own style and script, and ask only for itself.
+func policy() string {
+	hash := func(text string) string {
+		// A browser hashes what it parsed, and a checkout may have added returns.
+		sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
+		return base64.StdEncoding.EncodeToString(sum[:])
+	}
+	return fmt.Sprintf("default-src 'none'; img-src data:; connect-src 'self'; style-src 'sha256-%s'; script-src 'sha256-%s'", hash(pageCSS), hash(pageJS))
+}
+
+func writePage(w io.Writer, s *snapshot) error { return pageTemplate().Execute(w, s) }
+
+// The rest is for the template.
+
+// Resolve returns the components with the given IDs.
+func (s *snapshot) Resolve(ids []id) (components []*component) {
+	for _, i := range ids {
+		components = append(components, s.Components[i])
+	}
+	return components
+}
+
+// Modules returns the named modules, largest first.
+func (s *snapshot) Modules() []members {
+	modules := slices.DeleteFunc(modulesOf(s.drawn()), func(m members) bool { return m.Path == "" })
+	slices.SortStableFunc(modules, func(a, b members) int { return cmp.Compare(len(b.Components), len(a.Components)) })
+	return modules
+}
+
+// tally is how many components are in one state.
+type tally struct {
+	State    lifecycle.State
+	N        int
+	X, Width percent
+}
+
+// States counts the components by state, leaving out the listeners that are
+// methods, which have none of their own.
+func (s *snapshot) States() (tallies []tally) {
+	drawn, counts := s.drawn(), map[lifecycle.State]int{}
+	for _, c := range drawn {
+		counts[c.State]++
+	}
+	var x percent
+	for _, state := range []lifecycle.State{
+		lifecycle.Failed, lifecycle.Closed, lifecycle.Closing, lifecycle.Stopped, lifecycle.Stopping,
+		lifecycle.Started, lifecycle.Starting, lifecycle.Built, lifecycle.Building, lifecycle.Declared,
+	} {
+		if n := counts[state]; n > 0 {
+			width := 100 * percent(n) / percent(len(drawn))
+			tallies, x = append(tallies, tally{state, n, x, width}), x+width
+		}
+	}
+	return tallies
+}
+
+// Count returns the number of components that States counts.
+func (s *snapshot) Count() int { return len(s.drawn()) }
+
+// Awaited returns the steps that p is waiting for now.
+func (s *snapshot) Awaited(p *period) []*step {
+	if !p.Running || p == s.Start && s.Close != nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Waiting), func(w *step) bool { return w.GivenUp })
+}
+
+// Unclosed counts the components whose turn to close has not come.
+func (s *snapshot) Unclosed() (n int) {
+	for _, c := range s.Resolve(slices.Concat(s.CloseOrder...)) {
+		if !s.Close.holds(c.Close) {
+			n++
+		}
+	}
+	return n
+}
+
+// Class returns the classes that colour a component.
+func (s *snapshot) Class(c *component) string {
+	class := string(c.State)
+	if c.Failed() {
+		class = string(lifecycle.Failed)
+	}
+	if s.Slow(c) {
+		class += " critical"
+	}
+	return class
+}
