@@ -51,12 +51,11 @@ func (all *applications) others(a *App) []*App {
 
 // finish publishes the result of the close, and then either exits the process
 // or lets the callers go.
-func (a *App) finish(failures error) {
+func (a *App) finish(result error) {
 	a.mu.Lock()
-	a.state = StateClosed
 	request, underTest, hooked := a.request, a.progress.underTest, a.signals.hooked
 	a.mu.Unlock()
-	a.err = a.result(failures)
+	a.err = result
 	close(a.finished)
 
 	// Whoever goes on from here may end the process, so the other applications

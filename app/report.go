@@ -26,6 +26,20 @@ func (a *App) inform(message string, fields ...zap.Field) {
 	}
 }
 
+// listenerFailed logs a failure that no publisher can be told of. Fatal ends a
+// listener that way too, and the report of the close then says which it was.
+func (a *App) listenerFailed(err error) {
+	a.mu.Lock()
+	reported := a.request.fatal && a.state < StateClosed
+	if reported {
+		a.requestCloseLocked("", err)
+	}
+	a.mu.Unlock()
+	if !reported {
+		a.logs.Own.Error("a listener failed", zap.Error(err))
+	}
+}
+
 func rounded(d time.Duration) time.Duration { return d.Round(10 * time.Microsecond) }
 
 // conclude reports the close, flushes the logger and finishes. What fails from
@@ -41,7 +55,7 @@ func (a *App) conclude(failures error, began time.Time, budget step.Budget) {
 	if late := joinOnce(append(a.causes()[len(reported):], unflushed)); late != nil {
 		a.logs.Print(late)
 	}
-	a.finish(errors.Join(failures, unflushed))
+	a.finish(joinOnce(append(a.causes(), failures, unflushed)))
 }
 
 // report logs the end of the close, which is the one place where a failure is
@@ -88,8 +102,6 @@ func (a *App) causes() []error {
 	defer a.mu.Unlock()
 	return slices.Clone(a.request.causes)
 }
-
-func (a *App) result(failures error) error { return joinOnce(append(a.causes(), failures)) }
 
 var joinedType = reflect.TypeOf(errors.Join(ErrClosed))
 
