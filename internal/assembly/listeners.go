@@ -3,9 +3,11 @@ package assembly
 import (
 	"iter"
 	"reflect"
+	"slices"
 
 	"github.com/ebb/ebb/internal/bus"
 	"github.com/ebb/ebb/internal/wiring"
+	"github.com/ebb/ebb/lifecycle"
 )
 
 // A listener's entry is a function that subscribes it: its inputs are the
@@ -14,18 +16,29 @@ import (
 // scopeFor returns the view of the bus whose subscriptions end when c closes.
 // It requires mu.
 func (a *Assembly) scopeFor(c *Component) *bus.Bus {
-	if e := c.Entry; e.Kind == wiring.Listener {
-		switch receiver := e.Needs[0]; {
-		case len(e.Needs) == 1 || !receiver.Asks():
+	if c.Entry.Kind == wiring.Listener {
+		holder := holderOf(c.Entry)
+		if holder == nil {
 			return a.Bus
-		case len(receiver.From) > 0:
-			c = a.byEntry[receiver.From[0].Entry.Index]
 		}
+		c = a.byEntry[holder.Index]
 	}
 	if c.scope == nil {
 		c.scope = a.Bus.Scope()
 	}
 	return c.scope
+}
+
+// holderOf returns the entry whose close ends a listener: its receiver's, or its
+// own if that comes from fx or from several entries. It is nil for no receiver.
+func holderOf(listener *wiring.Entry) *wiring.Entry {
+	switch receiver := listener.Needs[:len(listener.Needs)-1]; {
+	case !slices.ContainsFunc(receiver, func(n wiring.Need) bool { return n.Asks() }):
+		return nil
+	case len(receiver) == 1 && len(receiver[0].From) == 1 && receiver[0].Group == "":
+		return receiver[0].From[0].Entry
+	}
+	return listener
 }
 
 // subscribe subscribes, in order of registration, each listener whose receiver
@@ -73,42 +86,54 @@ func (a *Assembly) gatherFromBuilt(c *Component) bool {
 func (a *Assembly) order() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	listeners := map[reflect.Type][]*Component{}
-	var heard []reflect.Type // the keys of listeners, in a repeatable order
+	var listeners audience
 	for _, c := range a.byEntry {
-		if c.scope == nil || c.Handle == nil {
-			continue
-		}
-		for _, event := range c.scope.Types() {
-			if listeners[event] == nil {
-				heard = append(heard, event)
-			}
-			listeners[event] = append(listeners[event], c)
+		if c.scope != nil && c.Handle != nil {
+			listeners.add(&c.Record, c.scope.Types()...)
 		}
 	}
 	for _, c := range a.byEntry {
-		if c.Handle == nil {
-			continue
-		}
-		if c.Entry.UsesAll {
-			a.Graph.Assume(c.Handle, a.newest.Handle)
-		}
-		for published := range publishes(c.Entry) {
-			for _, event := range heard {
-				if !mayHear(event, published) {
-					continue
-				}
-				for _, listener := range listeners[event] {
-					a.Graph.Prefer(c.Handle, listener.Handle)
-					c.Notifies = append(c.Notifies, listener.Index)
-				}
-			}
+		if c.Handle != nil {
+			c.orderLast(a.Graph, &listeners, a.newest.Handle)
 		}
 	}
 }
 
-func mayHear(event, published reflect.Type) bool {
-	return published.AssignableTo(event) || event.AssignableTo(published)
+// audience is the components that listen, by event.
+type audience struct {
+	events  []reflect.Type // the keys of byEvent, in a repeatable order
+	byEvent map[reflect.Type][]*Record
+}
+
+func (a *audience) add(listener *Record, events ...reflect.Type) {
+	if a.byEvent == nil {
+		a.byEvent = map[reflect.Type][]*Record{}
+	}
+	for _, event := range events {
+		if a.byEvent[event] == nil {
+			a.events = append(a.events, event)
+		}
+		a.byEvent[event] = append(a.byEvent[event], listener)
+	}
+}
+
+// orderLast puts a component after the listeners of its events, and after all
+// up to newest if it uses them all.
+func (r *Record) orderLast(g *lifecycle.Graph, listeners *audience, newest *lifecycle.Handle) {
+	if r.Entry.UsesAll {
+		g.Assume(r.Handle, newest)
+	}
+	for published := range publishes(r.Entry) {
+		for _, event := range listeners.events {
+			if !published.AssignableTo(event) && !event.AssignableTo(published) {
+				continue
+			}
+			for _, listener := range listeners.byEvent[event] {
+				g.Prefer(r.Handle, listener.Handle)
+				r.Notifies = append(r.Notifies, listener.Index)
+			}
+		}
+	}
 }
 
 // publishes yields the event of each Publisher that e takes.

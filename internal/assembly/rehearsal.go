@@ -2,7 +2,6 @@ package assembly
 
 import (
 	"context"
-	"reflect"
 
 	"github.com/ebb/ebb/internal/traits"
 	"github.com/ebb/ebb/internal/wiring"
@@ -41,7 +40,7 @@ func (r *rehearsal) add(e *wiring.Entry) *lifecycle.Handle {
 			node.DependsOn = append(node.DependsOn, h)
 		}
 	}
-	if e.Kind == wiring.Listener {
+	if e.Kind == wiring.Listener && holderOf(e) != e {
 		return nil
 	}
 	if e.Kind == wiring.Constructor {
@@ -63,31 +62,15 @@ func (r *rehearsal) add(e *wiring.Entry) *lifecycle.Handle {
 }
 
 func (r *rehearsal) order() {
-	type listener struct {
-		event    reflect.Type
-		receiver *Record
-	}
-	var listeners []listener
+	var listeners audience
 	for _, record := range r.records {
-		if e := record.Entry; e != nil && e.Kind == wiring.Listener && len(e.Needs[0].From) > 0 {
-			listeners = append(listeners, listener{e.Event, &r.records[e.Needs[0].From[0].Entry.Index]})
+		if e := record.Entry; e != nil && e.Kind == wiring.Listener && holderOf(e) != nil {
+			listeners.add(&r.records[holderOf(e).Index], e.Event)
 		}
 	}
 	for i := range r.records {
-		record := &r.records[i]
-		if record.Handle == nil {
-			continue
-		}
-		if record.Entry.UsesAll {
-			r.graph.Assume(record.Handle, r.newest)
-		}
-		for published := range publishes(record.Entry) {
-			for _, l := range listeners {
-				if mayHear(l.event, published) {
-					r.graph.Prefer(record.Handle, l.receiver.Handle)
-					record.Notifies = append(record.Notifies, l.receiver.Index)
-				}
-			}
+		if record := &r.records[i]; record.Handle != nil {
+			record.orderLast(r.graph, &listeners, r.newest)
 		}
 	}
 }
