@@ -97,7 +97,7 @@ func (a *App) assemble() *parts {
 	p.steps = step.Runner{Log: a.logs.Own, CloseTimeout: s.closeBudget(p.fxStated)}
 	p.bus = bus.New(bus.Config{
 		Context: a.mark(context.Background()),
-		OnError: func(err error) { a.logs.Own.Error("a listener failed", zap.Error(err)) },
+		OnError: a.listenerFailed,
 	})
 	p.bus.Hold()
 	p.graph = lifecycle.NewGraph(lifecycle.Config{

@@ -54,7 +54,8 @@ func (s *settings) apply(opts []Option) {
 }
 
 func (s *settings) mistake(option string, site signature.Origin, format string, args ...any) {
-	s.mistakes = append(s.mistakes, fmt.Errorf("%s (%s): %s", option, site.Place(), fmt.Sprintf(format, args...)))
+	where := wiring.Entry{Option: option, Site: site, Module: s.module}
+	s.mistakes = append(s.mistakes, fmt.Errorf("%s: %s", &where, fmt.Sprintf(format, args...)))
 }
 
 // Options bundles several options into one, with no name.

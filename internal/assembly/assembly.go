@@ -67,6 +67,7 @@ func New(plan *wiring.Plan, host Host) *Assembly {
 		all[i].Entry, all[i].Index = e, i
 		a.components[i] = &all[i]
 		a.first = a.first || e.First
+		a.owners.Lend(e.Func.Supplied) // in case a constructor returns it before dig asks for it
 	}
 	a.byEntry = a.components
 	return a

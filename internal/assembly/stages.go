@@ -48,9 +48,17 @@ func (a *Assembly) lastStage(gives []signature.Output) any {
 // stage returns one function whose inputs make dig build all that is wanted.
 // Done is called when it has.
 func (a *Assembly) stage(wanted []*wiring.Entry, gives []signature.Output, done func()) any {
-	var inputs []signature.Input
+	// dig's cost is by the input, so each is asked for once.
+	inputs, positions := make([]signature.Input, 0, len(wanted)), make(map[signature.Input]int, len(wanted))
+	ask := func(in signature.Input) (position int) {
+		position, asked := positions[in]
+		if !asked {
+			position, positions[in], inputs = len(inputs), len(inputs), append(inputs, in)
+		}
+		return position
+	}
 	for _, e := range a.launchOrder(wanted) {
-		inputs = append(inputs, signature.Input{Key: futureKey(e)})
+		ask(signature.Input{Key: futureKey(e)})
 	}
 	for _, e := range wanted {
 		if !e.Kind.Provides() {
@@ -58,20 +66,22 @@ func (a *Assembly) stage(wanted []*wiring.Entry, gives []signature.Output, done 
 		}
 		// A decorator that lost all its keys to another has nothing to ask by.
 		if key, marker := builtBy(e); !marker || !decoratesInDig(e) {
-			inputs = append(inputs, signature.Input{Key: key})
+			ask(signature.Input{Key: key})
 		}
 	}
-	type share struct {
-		of       *Component
-		from, to int
-	}
-	var shares []share
+	takers := map[*Component][]int{}
 	for _, e := range wanted {
-		if !e.Kind.Provides() {
-			from := len(inputs)
-			inputs = append(inputs, a.inputs(e)...)
-			shares = append(shares, share{of: a.byEntry[e.Index], from: from, to: len(inputs)})
+		if e.Kind.Provides() {
+			continue
 		}
+		own := make([]int, 0, len(e.Needs))
+		for _, in := range a.inputs(e) {
+			if in.Group != "" {
+				delete(positions, in) // each taker gets a slice of its own
+			}
+			own = append(own, ask(in))
+		}
+		takers[a.byEntry[e.Index]] = own
 	}
 
 	return signature.Make(inputs, gives, func(asked []reflect.Value) (given []reflect.Value, err error) {
@@ -79,8 +89,11 @@ func (a *Assembly) stage(wanted []*wiring.Entry, gives []signature.Output, done 
 		done()
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		for _, s := range shares {
-			s.of.asked, s.of.gathered = asked[s.from:s.to], true
+		for c, positions := range takers {
+			c.asked, c.gathered = make([]reflect.Value, len(positions)), true
+			for i, position := range positions {
+				c.asked[i] = asked[position]
+			}
 		}
 		for _, out := range gives {
 			given = append(given, reflect.Zero(out.Type))

@@ -2,35 +2,51 @@ package signature
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 )
 
 // mostPlain keeps a function well under reflect's limit on its arity.
 const mostPlain = 24
 
-// side is the parameters or the results of a function for dig: plain values if
-// none needs a tag, and otherwise one In or Out struct.
-type side struct {
-	types  []reflect.Type
-	tags   []reflect.StructTag
-	tagged bool
-}
-
-func (s *side) add(t reflect.Type, tag string) {
-	s.types, s.tags = append(s.types, t), append(s.tags, reflect.StructTag(tag))
-	s.tagged = s.tagged || tag != "" || len(s.types) > mostPlain
-}
-
-func (s *side) declare(marker reflect.Type) []reflect.Type {
-	if !s.tagged {
-		return s.types
+// declare appends to types the parameters or results that stand for values:
+// plain ones if none needs a tag, and otherwise one struct that embeds marker.
+func declare[V interface{ declaration() (reflect.Type, string) }](types []reflect.Type, values []V, marker reflect.Type) (_ []reflect.Type, inStruct bool) {
+	inStruct = len(values) > mostPlain || slices.ContainsFunc(values, func(v V) bool {
+		_, tag := v.declaration()
+		return tag != ""
+	})
+	if !inStruct {
+		for _, v := range values {
+			t, _ := v.declaration()
+			types = append(types, t)
+		}
+		return types, false
 	}
-	fields := make([]reflect.StructField, 1, len(s.types)+1)
+	fields := make([]reflect.StructField, 1, len(values)+1)
 	fields[0] = reflect.StructField{Name: marker.Name(), Type: marker, Anonymous: true}
-	for i, t := range s.types {
-		fields = append(fields, reflect.StructField{Name: "F" + strconv.Itoa(i), Type: t, Tag: s.tags[i]})
+	for i, v := range values {
+		t, tag := v.declaration()
+		fields = append(fields, reflect.StructField{Name: "F" + strconv.Itoa(i), Type: t, Tag: reflect.StructTag(tag)})
 	}
-	return []reflect.Type{reflect.StructOf(fields)}
+	return append(types, reflect.StructOf(fields)), true
+}
+
+func (in Input) declaration() (t reflect.Type, tag string) {
+	t, tag = in.Type, tagOf(in.Key, "soft", in.Soft)
+	if in.Group != "" {
+		t = reflect.SliceOf(t)
+	} else if in.Optional {
+		tag += ` optional:"true"`
+	}
+	return t, tag
+}
+
+func (out Output) declaration() (t reflect.Type, tag string) {
+	if t = out.Type; out.Flatten {
+		t = reflect.SliceOf(t)
+	}
+	return t, tagOf(out.Key, "flatten", out.Flatten)
 }
 
 func tagOf(key Key, modifier string, modified bool) string {
@@ -48,26 +64,9 @@ func tagOf(key Key, modifier string, modified bool) string {
 // Make returns a function that dig sees as having these inputs and outputs,
 // and an error. Body gets and returns one value for each.
 func Make(inputs []Input, outputs []Output, body func([]reflect.Value) ([]reflect.Value, error)) any {
-	var params, results side
-	for _, in := range inputs {
-		t, tag := in.Type, tagOf(in.Key, "soft", in.Soft)
-		if in.Group != "" {
-			t = reflect.SliceOf(t)
-		} else if in.Optional {
-			tag += ` optional:"true"`
-		}
-		params.add(t, tag)
-	}
-	for _, out := range outputs {
-		t := out.Type
-		if out.Flatten {
-			t = reflect.SliceOf(t)
-		}
-		results.add(t, tagOf(out.Key, "flatten", out.Flatten))
-	}
-
-	t := reflect.FuncOf(params.declare(inType), append(results.declare(outType), errorType), false)
-	inStruct, outStruct := params.tagged, results.tagged
+	params, inStruct := declare(make([]reflect.Type, 0, 8), inputs, inType)
+	results, outStruct := declare(make([]reflect.Type, 0, 8), outputs, outType)
+	t := reflect.FuncOf(params, append(results, errorType), false)
 	return reflect.MakeFunc(t, func(args []reflect.Value) []reflect.Value {
 		if inStruct {
 			args = unpackFields(args[0])
