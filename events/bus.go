@@ -13,6 +13,8 @@ var (
 	// ErrQueueFull is the error of a publish by an asynchronous listener that
 	// could never get room in a full queue: its own, or that of a listener which
 	// in turn waits for room in its own. Only that queue misses the event.
+	// It is also the error of a publish past the limit on events that are held
+	// while an application is being built.
 	ErrQueueFull = bus.ErrQueueFull
 )
 

@@ -67,8 +67,9 @@ type core struct {
 	// mu guards the fields below and those of the views. It is taken before a
 	// lane's lock, and never held while a listener runs.
 	mu         sync.Mutex
-	changed    sync.Cond // a watched gate was left, or holding has ended
+	changed    sync.Cond // a watched gate was left, holding has ended or Close has begun
 	views      []*Bus    // those that have ever subscribed
+	gates      []*gate   // of all views
 	concrete   map[reflect.Type]subscriptionSet
 	interfaces subscriptionSet
 	lanes      map[reflect.Type]any // *lane[T] for each T with an asynchronous listener

@@ -275,6 +275,103 @@ func TestHeldEventsReachLaterListenersInOrder(t *testing.T) {
 	})
 }
 
+// flood publishes 0, 1, 2... until a publish fails, and returns that number.
+func (f *fixture) flood(ctx context.Context, pause time.Duration) (n int, err error) {
+	for ; ; n++ {
+		if err = bus.Publish(ctx, f.root, n); err != nil {
+			return n, err
+		}
+		time.Sleep(pause)
+	}
+}
+
+func TestReleaseOutlastsAFasterPublisher(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.root.Hold()
+		accepted, heard := make(chan int), 0
+		go func() {
+			n, _ := f.flood(f.Context(), time.Millisecond)
+			accepted <- n
+		}()
+		synctest.Wait()
+		bus.Subscribe(f.root, func(_ context.Context, n int) error {
+			if dawdle(n); n != heard {
+				f.Errorf("heard %d, want %d", n, heard)
+			}
+			heard++
+			return nil
+		}, bus.Options{})
+		f.check(f.root.Release(f.Context()), "")
+		time.Sleep(time.Minute)
+		f.check(f.root.Close(f.Context()), "")
+		if n := <-accepted; heard != n || n <= 1024 {
+			f.Errorf("heard %d of %d", heard, n)
+		}
+	})
+}
+
+func TestWaitForReleaseEndsWithTheContextOrTheBus(t *testing.T) {
+	run(t, func(f *fixture) {
+		f.root.Hold()
+		f.publish(1)
+		f.listen(f.root, "hung", f.hang)
+		go func() { _ = f.root.Release(f.Context()) }()
+		synctest.Wait()
+		n, err := f.flood(f.aMinute(), 0)
+		f.note("%d %v", n, err)
+		f.want("1024 events: earlier events are still held: context deadline exceeded")
+
+		ctx := f.aMinute()
+		time.AfterFunc(time.Second, func() { _ = f.root.Close(ctx) })
+		f.check(bus.Publish(f.Context(), f.root, 2), bus.ErrClosed.Error())
+		f.check(ctx.Err(), "")
+	})
+}
+
+func TestListenersNeverWaitForRelease(t *testing.T) {
+	const held = 2000
+	answer := func(ctx context.Context, b *bus.Bus) error { return bus.Publish(ctx, b, "answer") }
+	for name, way := range map[string]struct {
+		async  bool
+		answer func(context.Context, *bus.Bus) error
+	}{
+		"sync":  {false, func(_ context.Context, b *bus.Bus) error { return answer(context.Background(), b) }},
+		"async": {true, func(_ context.Context, b *bus.Bus) error { return answer(context.Background(), b) }},
+		"from a goroutine that it awaits": {false, func(ctx context.Context, b *bus.Bus) error {
+			result := make(chan error)
+			go func() { result <- answer(ctx, b) }()
+			return <-result
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, func(f *fixture) {
+				f.root.Hold()
+				f.publish(make([]int, held)...)
+				var answers atomic.Int32
+				bus.Subscribe(f.root, func(context.Context, string) error { answers.Add(1); return nil }, bus.Options{})
+				bus.Subscribe(f.root, func(ctx context.Context, _ int) error { return way.answer(ctx, f.root) },
+					bus.Options{Async: way.async, Queue: 1})
+				f.check(errors.Join(f.root.Release(f.Context()), f.root.Close(f.Context())), "")
+				f.note("%d", answers.Load())
+				f.want(fmt.Sprint(held))
+			})
+		})
+	}
+}
+
+func TestHeldEventsAreBounded(t *testing.T) {
+	b := bus.New(bus.Config{})
+	b.Hold()
+	for range 1 << 20 {
+		if err := bus.Publish(t.Context(), b, 0); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := bus.Publish(t.Context(), b, 0); !errors.Is(err, bus.ErrQueueFull) {
+		t.Errorf("got %v, want ErrQueueFull", err)
+	}
+}
+
 func TestReleaseSurvivesGoexit(t *testing.T) {
 	run(t, func(f *fixture) {
 		f.root.Hold()

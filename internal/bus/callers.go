@@ -9,44 +9,39 @@ import (
 	"sync"
 )
 
+// listenerKey marks the contexts that the bus gives to listeners. Its value is
+// the listener's queue, which is nil in a Release.
+type listenerKey struct{ core *core }
+
 // Delivering reports whether the calling goroutine is inside a listener of this
 // bus. It reads the stack, which is slow but costs Publish nothing. It can be
 // wrong in one way: inside a synchronous listener of another bus, it reports
 // true while any goroutine is inside a synchronous listener of this one.
-func (b *Bus) Delivering() bool { return b.core.delivering() }
+func (b *Bus) Delivering() bool { return b.core.fromListener(context.Background()) }
 
 var deliverName = reflect.TypeFor[Bus]().PkgPath() + ".(*plan[...]).deliver"
 
-func (c *core) delivering() bool {
-	if _, ok := c.callers.byGoroutine.Load(goroutineID()); ok {
+// fromListener reports whether a call with ctx is a listener's doing.
+func (c *core) fromListener(ctx context.Context) bool {
+	if c.announced(ctx) {
 		return true
 	}
 	frames := runtime.CallersFrames(stack(make([]uintptr, 64)))
 	for more := true; more; {
 		var frame runtime.Frame
 		if frame, more = frames.Next(); frame.Function == deliverName {
-			return c.anyGateBusy()
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			return slices.ContainsFunc(c.gates, (*gate).busy)
 		}
 	}
 	return false
 }
 
-// fromListener reports whether a call with ctx is a listener's doing.
-func (c *core) fromListener(ctx context.Context) bool {
-	return ctx.Value(queueKey{c}) != nil || c.delivering()
-}
-
-func (c *core) anyGateBusy() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, view := range c.views {
-		for _, g := range view.gates {
-			if g.busy() {
-				return true
-			}
-		}
-	}
-	return false
+// announced reports whether ctx or the calling goroutine is known as a listener's.
+func (c *core) announced(ctx context.Context) bool {
+	_, known := c.callers.byGoroutine.Load(goroutineID())
+	return known || ctx.Value(listenerKey{c}) != nil
 }
 
 // callers knows the goroutines that can afford to announce that they call

@@ -54,6 +54,7 @@ func (b *Bus) beginClose() *closing {
 		cl := &closing{giveUp: giveUp, done: make(chan struct{})}
 		c.closing = cl
 		c.discardPlans()
+		c.changed.Broadcast()
 		go func() {
 			defer close(cl.done)
 			defer giveUp(nil)

@@ -5,9 +5,6 @@ import (
 	"sync"
 )
 
-// queueKey finds, in an asynchronous listener's context, its queue.
-type queueKey struct{ core *core }
-
 // waitGraph records which asynchronous listeners wait for room in which queues,
 // so that the wait that would complete a cycle can be refused.
 type waitGraph struct {
@@ -30,7 +27,7 @@ type waiter struct {
 func (c *core) newWaiter(ctx context.Context) *waiter {
 	from := c.callers.workerQueue()
 	if from == nil {
-		from, _ = ctx.Value(queueKey{c}).(*queue)
+		from, _ = ctx.Value(listenerKey{c}).(*queue)
 	}
 	if from == nil {
 		return nil

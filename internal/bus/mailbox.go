@@ -20,7 +20,7 @@ func startQueue[T any](b *Bus, s *subscription, fn func(context.Context, T) erro
 	l := laneFor[T](b.core)
 	m := &mailbox[T]{fn: fn, queue: queue{sub: s, view: b, lane: l, limit: uint64(limit), progress: &l.progress}}
 	m.work.L = l
-	m.ctx, m.cancel = context.WithCancel(context.WithValue(b.core.Context, queueKey{b.core}, &m.queue))
+	m.ctx, m.cancel = context.WithCancel(context.WithValue(b.core.Context, listenerKey{b.core}, &m.queue))
 	l.mailboxes[&m.queue] = m
 	go runWorker(m.serve)
 	return &m.queue

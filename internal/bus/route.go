@@ -56,19 +56,12 @@ func (r *route[E]) publishUnplanned(ctx context.Context, e E) error {
 		return r.deliverNow(ctx, e)
 	}
 	if c.hold.active {
-		c.hold.events = append(c.hold.events, r.deferred(e))
-		c.mu.Unlock()
-		return nil
+		return r.publishHeld(ctx, e)
 	}
 	plan := newPlan[E](c, r.event)
 	r.plan.Store(plan)
 	c.mu.Unlock()
 	return plan.deliver(ctx, e, 0, nil)
-}
-
-// deferred is a function of its own so that only held events move to the heap.
-func (r *route[E]) deferred(e E) func(context.Context) error {
-	return func(ctx context.Context) error { return r.deliverNow(ctx, e) }
 }
 
 // deliverNow delivers e to the present listeners, whatever the state of the bus.

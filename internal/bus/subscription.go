@@ -59,6 +59,7 @@ func Subscribe[E any](b *Bus, fn func(context.Context, E) error, o Options) (uns
 	} else {
 		if b.gates[s.event] == nil {
 			b.gates[s.event] = newGate(c, s.event)
+			c.gates = append(c.gates, b.gates[s.event])
 		}
 		s.gate = b.gates[s.event]
 	}
