@@ -68,7 +68,7 @@ func (a *App) finish(result error) {
 	switch {
 	case request.fatal && !underTest, a.signals.ownsProcess,
 		hooked && request.signal != nil && !slices.ContainsFunc(append(peers, a), (*App).isAttended):
-		a.exit()
+		a.exit(peers...)
 	case process.ending.Load():
 		// A caller who went on could exit first, and with another code.
 	default:
@@ -84,13 +84,17 @@ func (a *App) isAttended() bool {
 }
 
 // exit closes the other applications and ends the process. It keeps hold of the
-// signals to the end, so that a repeated one cannot change the exit code.
-func (a *App) exit() {
+// signals to the end, so that a repeated one cannot change the exit code. Peers
+// have a say in that code even if they have left the process's list.
+func (a *App) exit(peers ...*App) {
 	process.ending.Store(true)
 	process.exiting.Lock()
-	all := append([]*App{a}, process.others(a)...)
-	for _, each := range all {
-		each.requestClose("the process is exiting", nil)
+	all := append([]*App{a}, peers...)
+	for _, other := range process.others(a) {
+		if !slices.Contains(peers, other) {
+			other.requestClose("the process is exiting", nil)
+			all = append(all, other)
+		}
 	}
 	code := 0
 	for _, each := range all {
