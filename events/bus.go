@@ -32,9 +32,11 @@ func NewBus() *Bus { return (*Bus)(bus.New(bus.Config{})) }
 // listeners themselves may still publish, though a chain of events that never
 // ends is cut off.
 //
-// If ctx ends first, Close cancels the contexts of the asynchronous listeners
-// and returns an error that names each unfinished listener and the number of
-// events it did not get. Calls in flight go on, but no new one begins.
+// If ctx ends first, Close cancels the contexts of the asynchronous listeners and
+// gives them a fifteenth of the time it has waited, at most 400 ms, to return.
+// Its error names each unfinished listener, the number of events it did not get
+// and, for an asynchronous one that has not returned, its stack. Calls in flight
+// go on, but no new one begins.
 //
 // Every caller waits for the same close and gets the same result. The exception
 // is a listener, for which Close only begins the close and returns nil.

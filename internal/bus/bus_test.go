@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -186,11 +187,34 @@ func TestDrainGivesUpOnceAndForAll(t *testing.T) {
 		view := f.root.Scope()
 		f.listen(view, "hung", f.hang, events.Async(4))
 		f.publish(1, 2)
-		f.check(view.Drain(f.aMinute()), "listener hung of int: still running, 1 event left undelivered: context deadline exceeded")
+		began := time.Now()
+		text, stack, _ := strings.Cut(fmt.Sprint(view.Drain(f.aMinute())), "\n")
+		f.note("%s, after %v", text, time.Since(began))
+		f.want("listener hung of int: still running, 1 event left undelivered: context deadline exceeded; given up on at, after 1m0.4s")
+		if !strings.Contains(stack, "(*fixture).hang") || strings.Contains(stack, "mailbox") {
+			f.Errorf("want the listener's frames alone, got\n%s", stack)
+		}
 		f.check(f.root.Close(f.Context()), "")
 		f.unstick <- struct{}{}
 		synctest.Wait()
 		f.want("hung 1")
+	})
+}
+
+func TestDrainAwaitsAListenerThatObeysItsContext(t *testing.T) {
+	run(t, func(f *fixture) {
+		for i, result := range []error{fmt.Errorf("query: %w", context.Canceled), errBoom} {
+			bus.Subscribe(f.root, func(ctx context.Context, _ int) error {
+				<-ctx.Done()
+				time.Sleep(time.Duration(i+1) * 100 * time.Millisecond)
+				f.note("unwound")
+				return result
+			}, bus.Options{Name: "x", Async: true, Queue: 1})
+		}
+		f.publish(1, 2)
+		const each = "listener x of int: still running, 1 event left undelivered: context deadline exceeded"
+		f.check(f.root.Drain(f.aMinute()), each+"\n"+each)
+		f.want("unwound", "unwound", "reported listener x of int: boom")
 	})
 }
 

@@ -1,11 +1,11 @@
 package bus
 
 import (
-	"bytes"
 	"context"
 	"reflect"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -19,17 +19,17 @@ type listenerKey struct{ core *core }
 // true while any goroutine is inside a synchronous listener of this one.
 func (b *Bus) Delivering() bool { return b.core.fromListener(context.Background()) }
 
-var deliverName = reflect.TypeFor[Bus]().PkgPath() + ".(*plan[...]).deliver"
+var pkgPath = reflect.TypeFor[Bus]().PkgPath()
 
 // fromListener reports whether a call with ctx is a listener's doing.
 func (c *core) fromListener(ctx context.Context) bool {
 	if c.announced(ctx) {
 		return true
 	}
-	frames := runtime.CallersFrames(stack(make([]uintptr, 64)))
+	frames := runtime.CallersFrames(filled(make([]uintptr, 64), callerPCs))
 	for more := true; more; {
 		var frame runtime.Frame
-		if frame, more = frames.Next(); frame.Function == deliverName {
+		if frame, more = frames.Next(); frame.Function == pkgPath+".(*plan[...]).deliver" {
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			return slices.ContainsFunc(c.gates, (*gate).busy)
@@ -58,15 +58,29 @@ func (c *callers) enter(q *queue) (leave func()) {
 	return func() { c.byGoroutine.Delete(id) }
 }
 
+func (c *callers) queueOf(goroutine string) *queue {
+	v, _ := c.byGoroutine.Load(goroutine)
+	q, _ := v.(*queue)
+	return q
+}
+
 // workerQueue returns the queue whose worker is the calling goroutine, or nil.
 // Ordinary publishers ask at every full queue, so it rules them out cheaply.
 func (c *callers) workerQueue() *queue {
-	if !slices.Contains(stack(make([]uintptr, 32)), workerPC) {
+	if !slices.Contains(filled(make([]uintptr, 32), callerPCs), workerPC) {
 		return nil
 	}
-	v, _ := c.byGoroutine.Load(goroutineID())
-	q, _ := v.(*queue)
-	return q
+	return c.queueOf(goroutineID())
+}
+
+// workerStacks stops the world to find where each worker's listener is.
+func (c *callers) workerStacks() map[*queue]string {
+	dump := filled(make([]byte, 64<<10), func(buf []byte) int { return runtime.Stack(buf, true) })
+	stacks := map[*queue]string{}
+	for trace := range strings.SplitSeq(string(dump), "\n\n") {
+		stacks[c.queueOf(idIn(trace))], _, _ = strings.Cut(trace, "\n"+pkgPath+".(*mailbox[")
+	}
+	return stacks
 }
 
 // runWorker leaves workerPC on the stack of every worker.
@@ -80,18 +94,25 @@ var workerPC = func() uintptr {
 	return pc[0]
 }()
 
-// stack returns the calling goroutine's whole stack, in buf if it fits.
-func stack(buf []uintptr) []uintptr {
+func callerPCs(buf []uintptr) int { return runtime.Callers(2, buf) }
+
+// filled returns all that fill has to write, in buf if it fits.
+func filled[T any](buf []T, fill func([]T) int) []T {
 	for {
-		if n := runtime.Callers(2, buf); n < len(buf) {
+		if n := fill(buf); n < len(buf) {
 			return buf[:n]
 		}
-		buf = make([]uintptr, 4*len(buf))
+		buf = make([]T, 4*len(buf))
 	}
 }
 
-// goroutineID returns the number in the "goroutine 7 [running]:" line of a trace.
 func goroutineID() string {
 	buf := make([]byte, 40)
-	return string(bytes.Fields(buf[:runtime.Stack(buf, false)])[1])
+	return idIn(string(buf[:runtime.Stack(buf, false)]))
+}
+
+// idIn returns the number in the "goroutine 7 [running]:" line of a trace.
+func idIn(trace string) string {
+	id, _, _ := strings.Cut(strings.TrimPrefix(trace, "goroutine "), " ")
+	return id
 }

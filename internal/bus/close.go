@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
+	"time"
 )
 
 // maxRounds bounds how many generations of follow-up events Close waits for, so
@@ -64,9 +65,9 @@ func (b *Bus) beginClose() *closing {
 	return c.closing
 }
 
-// runClose returns promptly once ctx ends. No view is added while it runs.
+// runClose returns soon after ctx ends. No view is added while it runs.
 func (b *Bus) runClose(ctx context.Context, cl *closing) error {
-	c := b.core
+	c, began := b.core, time.Now()
 	b.releaseForClose(ctx)
 	for range maxRounds {
 		before := cl.followUps.Load()
@@ -79,7 +80,7 @@ func (b *Bus) runClose(ctx context.Context, cl *closing) error {
 	heldErr := c.dropHeld(ctx)
 	w := c.end(c.views...)
 	w.await(ctx)
-	return errors.Join(heldErr, c.conclude(w, context.Cause(ctx)))
+	return errors.Join(heldErr, c.conclude(w, began, context.Cause(ctx)))
 }
 
 // releaseForClose delivers held events from a goroutine that a listener may keep.
@@ -87,17 +88,14 @@ func (b *Bus) releaseForClose(ctx context.Context) {
 	if !b.Holding() {
 		return
 	}
-	done := make(chan struct{})
+	waiting, done := context.WithCancel(ctx)
 	go func() {
-		defer close(done)
+		defer done()
 		if err := b.Release(ctx); err != nil {
 			b.core.OnError(err)
 		}
 	}()
-	select {
-	case <-done:
-	case <-ctx.Done():
-	}
+	<-waiting.Done()
 }
 
 func (c *core) dropHeld(ctx context.Context) error {

@@ -2,6 +2,7 @@ package bus
 
 import (
 	"context"
+	"errors"
 	"runtime"
 )
 
@@ -70,7 +71,8 @@ func (m *mailbox[T]) deliverBatch() bool {
 			m.watched.Store(false)
 			broadcast(m.progress)
 		}
-		if err := fn(ctx, e); err != nil {
+		// Whoever cancelled ctx reports that, so an echo of it is no news.
+		if err := fn(ctx, e); err != nil && (m.taken.Load()&abandonedBit == 0 || !errors.Is(err, context.Canceled)) {
 			m.view.core.OnError(m.sub.failed(err))
 		}
 	}

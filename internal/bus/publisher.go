@@ -36,7 +36,7 @@ type Binder interface {
 	Event() reflect.Type
 }
 
-var eventsPackage = strings.TrimSuffix(reflect.TypeFor[Bus]().PkgPath(), "internal/bus") + "events"
+var eventsPackage = strings.TrimSuffix(pkgPath, "internal/bus") + "events"
 
 // AsBinder returns t's Binder if t is events.Publisher[E] for some E.
 func AsBinder(t reflect.Type) (Binder, bool) {
