@@ -7,8 +7,8 @@
 package apptest
 
 import (
-	"bytes"
 	"context"
+	"io"
 	"reflect"
 	"sync"
 	"testing"
@@ -34,7 +34,7 @@ type App struct {
 // logger's Fatal closes the application but does not exit the process.
 func Start(t testing.TB, opts ...app.Option) *App {
 	t.Helper()
-	out := &testOutput{t: t}
+	out := &testOutput{to: t.Output()}
 	t.Cleanup(out.end)
 	logger := zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig()), zapcore.AddSync(out), zap.InfoLevel))
 
@@ -65,23 +65,20 @@ func Get[T any](a *App) (component T) {
 }
 
 // testOutput drops what a step that was given up on logs after the test has
-// ended, when t.Log would panic.
+// ended, when writing to the test would panic.
 type testOutput struct {
-	mu sync.Mutex // guards t
-	t  testing.TB
+	mu sync.Mutex // guards to
+	to io.Writer
 }
 
 func (o *testOutput) Write(line []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	if o.t != nil {
-		o.t.Logf("%s", bytes.TrimRight(line, "\n"))
-	}
-	return len(line), nil
+	return o.to.Write(line)
 }
 
 func (o *testOutput) end() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.t = nil
+	o.to = io.Discard
 }

@@ -122,6 +122,9 @@ func eachField(t, marker reflect.Type, at place, add func(reflect.Type, reflect.
 		default:
 			err = add(f.Type, f.Tag, place{position: at.position, field: append(slices.Clip(at.field), i)})
 		}
+		if err != nil && t.Name() == "" && t.Field(i).Tag != "" { // as fx.Annotate makes them
+			return fmt.Errorf("the %v tagged `%s`: %w", t.Field(i).Type, t.Field(i).Tag, err)
+		}
 		if err != nil {
 			return fmt.Errorf("field %s of %v: %w", t.Field(i).Name, t, err)
 		}
@@ -134,7 +137,7 @@ func keyOf(t reflect.Type, name, groupTag, allowed string) (key Key, modified bo
 	group, modifier, modified := strings.Cut(groupTag, ",")
 	switch {
 	case modified && (modifier != allowed || group == ""):
-		err = fmt.Errorf("want a group's name, which only \",%s\" may follow here, not %q", allowed, groupTag)
+		err = fmt.Errorf("%q must be a group's name, followed at most by \",%s\"", groupTag, allowed)
 	case name != "" && group != "":
 		err = errors.New("a value has a name or a group, not both")
 	}

@@ -56,7 +56,7 @@ func (c *checker) need(e *Entry, in signature.Input) Need {
 		n.Slot, n.Foreign = in.Key, true
 	case !in.Optional && !n.Builtin, nearest(c.ambiguous, in.Key, e.Module) != nil:
 		if !slices.ContainsFunc(e.Needs, func(earlier Need) bool { return earlier.Input == in }) {
-			c.missing(e, "needs", in.Key)
+			c.missing(e, e.verb(len(e.Needs)), in.Key)
 		}
 	}
 	return n

@@ -9,7 +9,7 @@ import (
 // hop is one edge on the way to a cycle.
 type hop struct {
 	entry *Entry
-	need  *Need
+	index int // of the need
 }
 
 // checkCycles reports each cycle as a path, and cuts it.
@@ -38,7 +38,7 @@ func (c *checker) cutCycles(from func(*Entry, *Need) []*Offer) (found bool) {
 		depth[e.Index] = len(path) + 1
 		for i := range e.Needs {
 			n := &e.Needs[i]
-			path = append(path, hop{e, n})
+			path = append(path, hop{e, i})
 			for _, o := range from(e, n) {
 				if d := depth[o.Entry.Index]; d == unseen {
 					visit(o.Entry)
@@ -75,7 +75,7 @@ func (c *checker) reportCycle(cycle []hop) {
 			fmt.Fprintf(&text, "\n  %d more functions, and then", left)
 		}
 		if h.entry.Kind != Collector {
-			fmt.Fprintf(&text, "\n  %s needs %s, from", h.entry, c.show(h.need.Key))
+			fmt.Fprintf(&text, "\n  %s %s %s, from", h.entry, h.entry.verb(h.index), c.show(h.entry.Needs[h.index].Key))
 		}
 	}
 	first := shown[slices.IndexFunc(shown, func(h hop) bool { return h.entry.Kind != Collector })].entry
@@ -84,7 +84,7 @@ func (c *checker) reportCycle(cycle []hop) {
 
 func cycleHint(cycle []hop) string {
 	switch h := cycle[0]; {
-	case len(cycle) == 1 && h.need.Group == "":
+	case len(cycle) == 1 && h.entry.Needs[h.index].Group == "":
 		return "to wrap another provider's value, use app.Decorate"
 	case len(cycle) == 1, len(cycle) == 2 && (h.entry.Kind == Collector || cycle[1].entry.Kind == Collector):
 		return "a member cannot take its own collection: register it outside the collection"

@@ -40,7 +40,7 @@ func (c *checker) checkGroups() {
 	unread := indexMembers(c.offers(func(o *Offer) bool { return o.Group != "" && !read[o.Key] }))
 	for _, r := range empty {
 		if o, fix := c.meantFor(r.key, unread); o != nil {
-			c.mistake("%s reads %s, which is empty, while %s adds to %s, which nothing reads\n%s",
+			c.mistake("%s reads %s, which is empty,\nwhile %s adds to %s, which nothing reads\n%s",
 				r.by, c.show(r.key), o.Entry, c.show(o.Key), fix)
 		}
 	}

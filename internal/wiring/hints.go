@@ -20,7 +20,7 @@ const (
 // missing reports a key that e cannot get. The verb says what e wants with it.
 func (c *checker) missing(e *Entry, verb string, key signature.Key) {
 	if rivals := nearest(c.ambiguous, key, e.Module); len(rivals) > 1 {
-		c.mistake("%s %s %s, but several components have that type:%s\ngive the one that it %[2]s a name with app.Named, and ask for that name",
+		c.mistake("%s %s %s, but several components have that type:%s\ngive one of them a name with app.Named, and ask for that name",
 			e, verb, c.show(key), registrations(rivals))
 	} else if !c.excused[key.Type] {
 		c.mistake("%s %s %s, which nothing provides%s", e, verb, c.show(key), lines(c.hints(key, e)))
@@ -28,8 +28,8 @@ func (c *checker) missing(e *Entry, verb string, key signature.Key) {
 }
 
 func lines(hints []string) string {
-	if len(hints) > mostHints+1 {
-		hints = append(hints[:mostHints], fmt.Sprintf("and %d more like these", len(hints)-mostHints))
+	if len(hints) > mostHints {
+		hints = append(hints[:mostHints], "and more like these")
 	}
 	return strings.Join(append([]string{""}, hints...), "\n")
 }
@@ -37,6 +37,9 @@ func lines(hints []string) string {
 // search returns the hints about entries other than asker, at most one each.
 func search(entries []*Entry, asker *Entry, hint func(*Offer) string) (hints []string) {
 	for _, e := range entries {
+		if len(hints) > mostHints {
+			break
+		}
 		if e == asker || e.Kind == Decorator || e.Kind == Collector {
 			continue
 		}
@@ -95,7 +98,7 @@ func outOfReach(want signature.Key, o *Offer, m *Module) string {
 	case e.replacedBy == e:
 		return fmt.Sprintf("%s would, but it is app.Default() and has given way to a provider inside app.Fx", e)
 	case e.replacedBy != nil && e.replacedBy.Override:
-		return fmt.Sprintf("%s would, but %s overrides it: take what the override returns, or override this type too", e, e.replacedBy)
+		return fmt.Sprintf("%s would, but %s overrides it: take what the override returns, or provide this type as well", e, e.replacedBy)
 	case e.replacedBy != nil:
 		return fmt.Sprintf("%s would, but it is app.Default() and has given way to %s", e, e.replacedBy)
 	case !o.visibleIn(m):
@@ -139,19 +142,20 @@ func namesakes(a, b reflect.Type) bool {
 
 func (c *checker) relative(want signature.Key, o *Offer) string {
 	e := o.Entry
-	as := func() string {
-		return e.howTo(fmt.Sprintf("app.As[%s]()", typeName(want.Type)), fmt.Sprintf("fx.As(new(%s))", typeName(want.Type)))
-	}
 	switch {
 	case o.Group != "" || o.Name != want.Name || o.Type != o.declared():
 	case implements(o.Type, want.Type):
-		return fmt.Sprintf("%s provides %s, which implements it: %s", e, c.showType(o.Type), as())
+		return fmt.Sprintf("%s provides %s, which implements it: %s", e, c.showType(o.Type), e.howToProvideAs(want.Type))
 	case o.Type.Kind() != reflect.Pointer && want.Type.Kind() == reflect.Interface && implements(reflect.PointerTo(o.Type), want.Type):
-		return fmt.Sprintf("%s provides %s, whose pointer implements it: provide a pointer, and %s", e, c.showType(o.Type), as())
+		return fmt.Sprintf("%s provides %s, whose pointer implements it: provide a pointer, and %s", e, c.showType(o.Type), e.howToProvideAs(want.Type))
 	case implements(want.Type, o.Type):
 		return fmt.Sprintf("%s provides the interface %s: take that instead", e, c.showType(o.Type))
 	}
 	return ""
+}
+
+func (e *Entry) howToProvideAs(iface reflect.Type) string {
+	return e.howTo(fmt.Sprintf("app.As[%s]()", typeName(iface)), fmt.Sprintf("fx.As(new(%s))", typeName(iface)))
 }
 
 // howTo says how to add an option to e. A supplied value takes only annotations.
@@ -161,6 +165,8 @@ func (e *Entry) howTo(option, annotation string) string {
 		return fmt.Sprintf("supply fx.Annotate(value, %s)", annotation)
 	case e.Option == "app.Component":
 		return "add " + option
+	case e.Override:
+		return fmt.Sprintf("write app.Override(app.Component(..., %s))", option)
 	}
 	return fmt.Sprintf("register it as app.Component(..., %s)", option)
 }
@@ -181,7 +187,9 @@ func (c *checker) overridesNothing(e *Entry) {
 			case replaced(o.Entry):
 			case o.Group != "" && memberType(o.Key) == key.Type:
 				return fmt.Sprintf("%s adds to %s: return that member's own type, or change the collection with app.Decorate", o.Entry, c.show(o.Key))
-			case o.Group == "" && (named(o.Type) == named(key.Type) || implements(key.Type, o.Type) || implements(o.Type, key.Type)):
+			case o.Group == "" && o.Name == key.Name && o.Type != key.Type && implements(key.Type, o.Type):
+				return fmt.Sprintf("%s provides %s: to replace it, return that interface, or %s", o.Entry, c.show(o.Key), e.howToProvideAs(o.Type))
+			case o.Group == "" && (named(o.Type) == named(key.Type) || implements(o.Type, key.Type)):
 				return fmt.Sprintf("%s provides %s: to replace it, the override must provide exactly that", o.Entry, c.show(o.Key))
 			}
 			return ""

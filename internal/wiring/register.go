@@ -57,13 +57,18 @@ func (c *checker) settle(o *Offer) {
 	if len(rivals) == 0 || rivals[0] != o || o.Slot.Type != nil {
 		return
 	}
-	// A stated clash with fx is left for fx to report: it knows the types, and
-	// only their names are known here.
-	if _, inFx := c.fxProvider(o.Key); len(rivals) > 1 || inFx && !where.private {
+	inFx, clashes := c.fxProvider(o.Key)
+	if clashes = clashes && !where.private; clashes || len(rivals) > 1 {
 		stated := withoutIncidental(rivals)
 		if len(stated) == 0 {
 			c.ambiguous[where] = rivals
 			delete(c.providers, where)
+			return
+		}
+		if clashes {
+			c.mistake("%s is provided more than once:%s\n  %s, inside app.Fx\nkeep one, tell them apart with app.Named, or add app.Default() to give way to fx's",
+				c.show(o.Key), registrations(stated), inFx)
+			delete(c.providers, where) // or fx would say it again
 			return
 		}
 		if len(stated) > 1 {
@@ -86,7 +91,7 @@ func duplicateHint(rivals []*Offer) string {
 	case a == b:
 		return "return them in an fx.Out struct, each with a `name:\"...\"` tag"
 	case a.Default && b.Default:
-		return "each is app.Default(): provide the one that you want without it"
+		return "remove app.Default() from the one that you want, or provide the type yourself"
 	case a.Origin == b.Origin && a.Origin != 0 && a.Module != b.Module && a.Site == b.Site:
 		return "if one module is included twice, keep its app.Module value in a variable, which counts once;\n" +
 			"if two are wanted, tell them apart with app.Named or app.Private"

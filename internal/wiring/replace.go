@@ -104,7 +104,7 @@ func (c *checker) victimsOf(e *Entry, byKey map[signature.Key][]*Offer) (victims
 			c.mistake("%s overrides %s, which %s provides inside app.Fx\nuse fx.Replace there, or move that constructor to app.Provide", e, c.show(own.Key), name)
 			ok = false
 		case len(matches) > 1:
-			c.mistake("%s overrides %s, but several components have that type:%s", e, c.show(own.Key), registrations(matches))
+			c.mistake("%s overrides %s, but several components have that type:%s\nmake them differ with app.Named, or put the override in the module of the private one to replace", e, c.show(own.Key), registrations(matches))
 			ok = false
 		case len(matches) == 1 && !slices.Contains(victims, matches[0].Entry):
 			victims = append(victims, matches[0].Entry)

@@ -37,6 +37,14 @@ func (e *Entry) name() string {
 	return name
 }
 
+// verb says how the entry came by its i-th need.
+func (e *Entry) verb(i int) string {
+	if i >= len(e.Func.Inputs) {
+		return "has app.DependsOn for"
+	}
+	return "needs"
+}
+
 // Title names what the entry gives, or the function if it gives nothing.
 func (e *Entry) Title() string {
 	if !e.Kind.Provides() {
@@ -80,6 +88,9 @@ func registrations(offers []*Offer) string {
 			break
 		}
 		e := o.Entry
+		if i > 0 && e == offers[i-1].Entry {
+			continue
+		}
 		fmt.Fprintf(&text, "\n  %s", e)
 		if _, place := e.Source(); e.Site != 0 && place != e.Site.Place() {
 			fmt.Fprintf(&text, ", in %s at %s", e.Option, e.Site.Place())
