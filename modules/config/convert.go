@@ -96,6 +96,8 @@ func setFromText(to reflect.Value, text string) error {
 		if *target, err = time.ParseDuration(strings.ReplaceAll(trimmed, " ", "")); err != nil {
 			return errors.New("want a duration with a unit, such as 500ms, 30s, 5m or 2h")
 		}
+	case *time.Time:
+		return setTime(target, trimmed)
 	case *url.URL:
 		err = target.UnmarshalBinary([]byte(trimmed))
 	case encoding.TextUnmarshaler:
@@ -107,6 +109,16 @@ func setFromText(to reflect.Value, text string) error {
 		return fmt.Errorf("not a valid %v", to.Type())
 	}
 	return nil
+}
+
+func setTime(target *time.Time, text string) (err error) {
+	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700"} {
+		if *target, err = time.Parse(layout, text); err == nil {
+			return nil
+		}
+	}
+	return errors.New("want a date, time and offset, such as 2006-01-02T15:04:05Z")
 }
 
 func setBasic(to reflect.Value, text string) error {
@@ -150,10 +162,7 @@ func setInteger(to reflect.Value, word string) error {
 		return errors.New("a leading zero is ambiguous; drop it, or write 0o for octal")
 	}
 	var number big.Rat
-	if !wholeNumber.MatchString(word) {
-		return errors.New("want a whole number")
-	}
-	if _, ok := number.SetString(word); !ok || !number.IsInt() {
+	if _, ok := number.SetString(wholeNumber.FindString(word)); !ok || !number.IsInt() {
 		return errors.New("want a whole number")
 	}
 	switch n := number.Num(); {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/knadh/koanf/v2"
@@ -42,7 +43,11 @@ func (f file) Read() (map[string]any, error) {
 	if err != nil || len(bytes.TrimSpace(text)) == 0 {
 		return nil, err
 	}
-	return f.format.parse(text)
+	values, err := f.format.parse(text)
+	if err != nil {
+		return nil, withHint(err, text)
+	}
+	return values, nil
 }
 
 // ReadBytes returns UTF-8 with no byte order mark and with Unix line ends.
@@ -61,5 +66,5 @@ func (f file) ReadBytes() ([]byte, error) {
 	case !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("not UTF-8 text; save it as UTF-8")
 	}
-	return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), nil
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))), nil
 }

@@ -33,11 +33,31 @@ func formatOf(path string) (format, error) {
 
 var errNoKeys = errors.New("the top level must be keys with values")
 
-// quotation matches from the first to the last piece of input that a parser's
-// message shows.
-var quotation = regexp.MustCompile("(?s)\\s*(U\\+[0-9A-F]+|['\"`].*['\"`])+")
+var (
+	// quotation spans the pieces of input that a parser's message shows.
+	quotation   = regexp.MustCompile("(?s):?\\s*(U\\+[0-9A-F]+\\s*|['\"`].*['\"`])+")
+	punctuation = regexp.MustCompile(`^:?\s*(U\+[0-9A-F]+ )?'[[:punct:]]'$`)
+)
 
-func withoutInput(message string) string { return quotation.ReplaceAllString(message, "") }
+// withoutInput removes what may be part of a secret from a parser's message.
+func withoutInput(message string) string {
+	return quotation.ReplaceAllStringFunc(message, func(quoted string) string {
+		if punctuation.MatchString(quoted) {
+			return quoted
+		}
+		return ""
+	})
+}
+
+// withHint points at the invisible characters that often cause a syntax error.
+func withHint(err error, text []byte) error {
+	for i, line := range bytes.Split(text, []byte("\n")) {
+		if bytes.ContainsRune(line, '\u00a0') {
+			return fmt.Errorf("%w (line %d has a no-break space)", err, i+1)
+		}
+	}
+	return err
+}
 
 func parseYAML(text []byte) (map[string]any, error) {
 	var values map[string]any
@@ -86,6 +106,8 @@ func yamlError(err error) error {
 	switch {
 	case strings.Contains(message, ": mapping key "): // a repeated key, which is no secret
 		return errors.New(message)
+	case strings.HasSuffix(message, "cannot start any token"):
+		return fmt.Errorf("%s, such as a tab, @ or `", message)
 	case strings.HasPrefix(message, "invalid map key"):
 		return errors.New("invalid map key; put a value that begins with { in quotes")
 	}

@@ -99,12 +99,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		text, err := os.ReadFile(filepath.Join("testdata", name))
 		must(t, err)
 		for how, save := range map[string]func(string) string{
-			"clean":            strings.Clone,
-			"CRLF":             crlf,
-			"mark and CRLF":    func(s string) string { return "\ufeff" + crlf(s) },
-			"UTF-16LE":         utf16(unicode.LittleEndian),
-			"UTF-16BE":         utf16(unicode.BigEndian),
-			"no final newline": strings.TrimSpace,
+			"clean":             strings.Clone,
+			"CRLF":              crlf,
+			"CR":                strings.NewReplacer("\n", "\r").Replace,
+			"space in the time": strings.NewReplacer("01T10", "01 10").Replace,
+			"mark and CRLF":     func(s string) string { return "\ufeff" + crlf(s) },
+			"UTF-16LE":          utf16(unicode.LittleEndian),
+			"UTF-16BE":          utf16(unicode.BigEndian),
+			"no final newline":  strings.TrimSpace,
 		} {
 			t.Run(name+" "+how, func(t *testing.T) {
 				expect(t, write(t, strings.ToUpper(name), save(string(text))), func(s *settings) {
@@ -146,7 +148,7 @@ func TestYAMLScalarsMeanWhatTheFieldNeeds(t *testing.T) {
 // Each of these holds the value 4242, which no message may show.
 func TestMistakesNameTheFileAndKeyAndNoValue(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
-		{"a.yaml", "nmae: 4242", "nmae: unknown"},
+		{"a.yaml", "nmx: 4242", "nmx: unknown"},
 		{"a.toml", "[server]\nprot = 4242", "server.prot: unknown"},
 		{"a.json", `{"mirrors": [{}, {"prot": 4242}]}`, "mirrors[1].prot: unknown"},
 		{"a.yaml", "password: 4242", "password: unknown"},
@@ -170,6 +172,7 @@ func TestMistakesNameTheFileAndKeyAndNoValue(t *testing.T) {
 		{"a.yaml", "level: 4242", "level: not a valid zapcore.Level"},
 		{"a.yaml", "bind: 4242", "bind: not a valid netip.Addr"},
 		{"a.yaml", "home: '://4242'", "home: not a valid url.URL"},
+		{"a.toml", "since = 4242-02-01", "since: want a date, time and offset"},
 		{"a.yaml", "tags: 4242", "tags: want a list"},
 		{"a.yaml", "server: 4242", "server: want keys with values"},
 		{"a.yaml", "name: [4242]", "name: want a single value"},
@@ -185,6 +188,9 @@ func TestMistakesNameTheFileAndKeyAndNoValue(t *testing.T) {
 		{"a.yaml", "secret: {{ x4242 }}", "in quotes"},
 		{"a.json", "{\n\"secret\": x4242}", "line 2: invalid character"},
 		{"a.json", `{"secret": "4242`, "line 1: unexpected end"},
+		{"a.json", `{"secret": 4242,}`, "invalid character '}'"},
+		{"a.toml", "name =\u00a0'4242'", "line 1 has a no-break space"},
+		{"a.yaml", "server:\n\tport: 4242", "line 2: found character that cannot start any token, such as a tab"},
 		{"a.toml", "\nsecret = x4242", "line 2: "},
 		{"a.toml", "count = 4242424242424242424242424242", "line 1: "},
 		{"a.toml", "ratio = 4242e999", "line 1: "},
@@ -203,10 +209,10 @@ func TestMistakesNameTheFileAndKeyAndNoValue(t *testing.T) {
 
 func TestAllMistakesAreReportedTogether(t *testing.T) {
 	t.Setenv("EBBTEST_SERVER_READ_TIMEOUT", "30")
-	path := write(t, "a.yaml", "nmae: a\ntgas: []\ncount: many\nserver: {prot: 1}")
+	path := write(t, "a.yaml", "nmx: a\ntgas: []\ncount: many\nserver: {prot: 1}")
 	_, err := load(path)
 	want := strings.ReplaceAll(`FILE: count: want a whole number
-FILE: nmae: unknown or repeated key
+FILE: nmx: unknown or repeated key
 FILE: server.prot: unknown or repeated key
 FILE: tgas: unknown or repeated key
 EBBTEST_SERVER_READ_TIMEOUT: want a duration with a unit, such as 500ms, 30s, 5m or 2h`, "FILE", path)

@@ -54,7 +54,7 @@ func TestABadFileKeepsTheOldValues(t *testing.T) {
 	a := apptest.Start(t, changes, config.Module(config.Source[settings]{File: path, Optional: true}))
 	live := apptest.Get[*config.Live[settings]](a)
 
-	for text, want := range map[string]string{"name: [": "line 1", "name: bad\nnmae: x": "nmae", "name: bad\nratio: 2": "at most 1"} {
+	for text, want := range map[string]string{"name: [": "line 1", "name: bad\nnmx: x": "nmx", "name: bad\nratio: 2": "at most 1"} {
 		rewrite(t, path, text)
 		testkit.ErrorContains(t, live.Reload(t.Context()), path, want)
 	}
@@ -113,10 +113,10 @@ func TestNoValuesInLogs(t *testing.T) {
 }
 
 func TestABadFileFailsTheStart(t *testing.T) {
-	path := write(t, "a.yaml", "nmae: x")
+	path := write(t, "a.yaml", "nmx: x")
 	a := app.New(app.WithLogger(zap.NewNop()), app.Supply(path),
 		config.ModuleFrom(func(path string) config.Source[settings] { return config.Source[settings]{File: path} }))
-	testkit.ErrorContains(t, a.Start(t.Context()), path+": nmae: unknown")
+	testkit.ErrorContains(t, a.Start(t.Context()), path+": nmx: unknown")
 }
 
 func TestOverrideReadsNoFile(t *testing.T) {

@@ -48,7 +48,7 @@ func TestSIGHUPReloadsEveryModuleAndClosesNothing(t *testing.T) {
 	}
 	await("started")
 
-	rewrite(t, settingsFile, "nmae: bad")
+	rewrite(t, settingsFile, "nmx: bad")
 	rewrite(t, serverFile, "port = 2")
 	must(t, syscall.Kill(os.Getpid(), syscall.SIGHUP))
 	await("an error was logged", 2)

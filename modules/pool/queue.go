@@ -129,11 +129,12 @@ func (q *queue) take() Task {
 	for ; task == nil; task = q.tryTake() {
 		if !q.isSealed() {
 			<-q.takers.token
-		} else if q.len() > 0 {
-			runtime.Gosched() // a slot was claimed before the seal and is being filled
-		} else {
+			continue
+		}
+		if q.len() == 0 {
 			break
 		}
+		runtime.Gosched() // a slot was claimed before the seal and is being filled
 	}
 	q.takers.count.Add(-1)
 	if q.len() > 0 || q.isSealed() {
