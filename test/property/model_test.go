@@ -61,7 +61,7 @@ func (m *model) named(e *execution, text string) bool {
 	if m.reported == nil {
 		return false
 	}
-	subject := fmt.Sprintf("%s interface {} named %q", e.Action, name(e.Component))
+	subject := fmt.Sprintf("%s any named %q", e.Action, name(e.Component))
 	return slices.ContainsFunc(strings.Split(m.reported.Error(), "\n"), func(line string) bool {
 		_, rest, found := strings.Cut(line, subject)
 		return found && strings.Contains(rest, text)
@@ -161,6 +161,7 @@ func (m *model) checkFinished(user int, closing *execution) {
 		switch {
 		case e.Component != user || m.late(e):
 		case e.Begin < closing.Begin:
+			m.require(e.Allowed <= closeTimeout*8/10, "%v was allowed %v, though %v waited for it", e, e.Allowed, closing)
 			m.require(e.End < closing.Begin || m.givenUp(e), "%v began during %v", closing, e)
 		case closing.Action == dispose:
 			m.require(false, "%v began after %v", e, closing)

@@ -24,7 +24,8 @@ type execution struct {
 	Component  int
 	Action     action
 	Begin, End int
-	Live       bool // its context, when it began
+	Live       bool          // its context, when it began
+	Allowed    time.Duration // by its context
 	OK         bool
 	Planted    error
 }
@@ -172,6 +173,10 @@ func (r *runner) Run(ctx context.Context) error       { return r.p.perform(ctx, 
 // perform gets a nil ctx from a constructor that takes none.
 func (p *player) perform(ctx context.Context, i int, a action) error {
 	e := &execution{Component: i, Action: a, Live: ctx == nil || ctx.Err() == nil}
+	if a == stop || a == dispose {
+		deadline, _ := ctx.Deadline()
+		e.Allowed = time.Until(deadline)
+	}
 	p.mu.Lock()
 	p.clock++
 	e.Begin, p.Executions = p.clock, append(p.Executions, e)
