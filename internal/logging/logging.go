@@ -5,6 +5,7 @@ package logging
 import (
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -37,9 +38,11 @@ type Logs struct {
 }
 
 // New wraps base, or a logger on standard error if base is nil.
-func New(base *zap.Logger) *Logs { return newLogs(base, os.Stderr) }
+func New(base *zap.Logger) *Logs {
+	return newLogs(base, os.Stderr, func() zapcore.Encoder { return encoderFor(os.Stderr) })
+}
 
-func newLogs(base *zap.Logger, stderr *os.File) *Logs {
+func newLogs(base *zap.Logger, stderr io.Writer, encoder func() zapcore.Encoder) *Logs {
 	always, closing := make(chan struct{}), make(chan struct{})
 	close(always)
 	l := &Logs{Base: base, Hurry: sync.OnceFunc(func() { close(closing) }), closing: closing}
@@ -47,7 +50,7 @@ func newLogs(base *zap.Logger, stderr *os.File) *Logs {
 	l.stderr = relayedWriter{relay: &relay{hurry: closing}, to: stderr}
 	if base == nil {
 		sink := zapcore.AddSync(l.stderr)
-		core := zapcore.NewCore(encoderFor(stderr), sink, zap.InfoLevel)
+		core := zapcore.NewCore(encoder(), sink, zap.InfoLevel)
 		l.Base = zap.New(hurriedByFatal{Core: core, hurry: l.Hurry}, zap.ErrorOutput(sink))
 	}
 	l.Own = l.Base.Named("ebb").WithOptions(
