@@ -48,7 +48,6 @@ func (g *gate) doorTo(next *gate) *door {
 	if g != next && g.exits[next] == nil {
 		g.exits[next] = &door{changed: &g.core.changed}
 		next.entrances = append(next.entrances, g.exits[next])
-		g.core.changed.Broadcast() // for awaitIdle to watch this door too
 	}
 	return g.exits[next]
 }
@@ -66,6 +65,8 @@ func (g *gate) busy() bool {
 	return (entered-left)&^watchedBit != 0
 }
 
+// awaitIdle may miss a door that is added while it sleeps, but whoever keeps the
+// gate busy leaves by an older one.
 func (g *gate) awaitIdle(ctx context.Context) {
 	await(ctx, &g.core.changed, func() bool {
 		for _, d := range g.exits {
