@@ -1,14 +1,10 @@
 package app
 
 import (
-	"cmp"
 	"slices"
-	"sort"
 	"time"
 
-	"github.com/ebb/ebb/internal/assembly"
 	"github.com/ebb/ebb/internal/step"
-	"github.com/ebb/ebb/internal/wiring"
 	"github.com/ebb/ebb/lifecycle"
 )
 
@@ -16,8 +12,8 @@ import (
 // component's value, though its errors may quote a panic's.
 type Graph struct {
 	State State
-	// Components are in order of registration. The functions inside Fx come
-	// last, each once it has run, since fx does not reveal them sooner.
+	// Components are in order of registration, with the functions inside Fx
+	// after the others. Hooks appended later than their function come last.
 	Components []ComponentInfo
 	// Mistakes is what is wrong with the wiring outside Fx, or nil.
 	Mistakes error
@@ -55,13 +51,14 @@ type ComponentInfo struct {
 	// Module is the path of its module, with dots between the names.
 	Module string
 
-	// DependsOn lists the IDs that start before it and close after it.
+	// DependsOn lists the IDs that it is built from, which start before it and
+	// close after it.
 	DependsOn []int
 	// Notifies lists the IDs that listen to the events it publishes. They too
 	// start before it and close after it, unless they depend on it.
 	Notifies []int
 	// Assumes is true if it also follows components that it may use unseen: it
-	// has UsesAll, is inside Fx, or takes something from there.
+	// has UsesAll, or has to keep fx's order of hooks.
 	Assumes bool
 	// Phase is its phase after rising to its dependencies', or nil for none.
 	Phase *lifecycle.Phase
@@ -111,137 +108,16 @@ func (a *App) Graph() Graph {
 	if len(p.plan.Mistakes) > 0 {
 		g.Mistakes = slices.Clone(p.plan.Mistakes)
 	}
+	d := newDescription(p.plan, a.settings.fx)
 	// In this order, every record's node has a status.
 	records := p.assembly.Records()
-	g.Components = describeAll(records, p.graph.Status())
+	d.addProgress(records, p.graph.Status())
 	if unbuilt {
-		rehearsed, statuses := p.assembly.Rehearse()
-		forecast(g.Components, rehearsed, statuses)
+		d.addForecast(p.assembly.Rehearse())
 	}
+	g.Components = d.finish()
 	for _, s := range step.Awaited(a.marked) {
 		g.Waiting = append(g.Waiting, describeStep(s))
 	}
 	return g
-}
-
-const nothing = -1
-
-func describeAll(records []assembly.Record, statuses map[*lifecycle.Handle]lifecycle.Status) []ComponentInfo {
-	ids := make(map[*lifecycle.Handle]int, len(records))
-	for _, r := range records {
-		if r.Handle != nil {
-			ids[r.Handle] = r.Index
-		}
-	}
-	idOf := func(h *lifecycle.Handle) int {
-		if id, known := ids[h]; known {
-			return id
-		}
-		return nothing
-	}
-
-	components := make([]ComponentInfo, len(records))
-	for i, r := range records {
-		c, status := describe(r), statuses[r.Handle]
-		c.Start = Stage{Span: status.Start, After: idOf(status.StartsAfter), Err: status.StartErr}
-		c.Close = Stage{Span: status.Close, After: idOf(status.ClosesAfter), Err: status.CloseErr}
-		if c.State = stateOf(r, status); r.Handle != nil {
-			c.place(status)
-		}
-		components[i] = c
-	}
-	inferBuildOrder(components)
-	return components
-}
-
-func describe(r assembly.Record) ComponentInfo {
-	c := ComponentInfo{
-		ID: r.Index, DependsOn: r.After, Notifies: sortedSet(r.Notifies), Assumes: r.Assumed != nil, ClosedBy: r.Closers,
-		Build: Stage{Span: r.Built, After: nothing, Err: r.Failed},
-	}
-	if e := r.Entry; e != nil {
-		c.Name, c.Kind, c.Module, c.First = e.Title(), string(e.Kind), e.Module.Path(), e.First
-		c.Func, c.Source = e.Source()
-		c.Assumes = c.Assumes || e.UsesAll || slices.ContainsFunc(e.Needs, func(n wiring.Need) bool { return n.Foreign })
-		for dependency := range e.Dependencies {
-			c.DependsOn = append(c.DependsOn, dependency.Index)
-		}
-	} else {
-		fn := r.FxFunc
-		c.Name, c.Kind, c.Func, c.Module = cmp.Or(fn.Gives, fn.Name), "fx", fn.Name, fn.Module
-		if fn.Site != 0 {
-			c.Source = fn.Site.Place()
-		}
-	}
-	c.DependsOn = sortedSet(c.DependsOn)
-	return c
-}
-
-func sortedSet(ids []int) []int {
-	slices.Sort(ids)
-	return slices.Compact(ids)
-}
-
-func stateOf(r assembly.Record, status lifecycle.Status) lifecycle.State {
-	switch {
-	case r.Failed != nil:
-		return lifecycle.Failed
-	case r.Built.Begin.IsZero():
-		return lifecycle.Declared
-	case r.Built.End.IsZero():
-		return lifecycle.Building
-	}
-	return cmp.Or(status.State, lifecycle.Built)
-}
-
-func (c *ComponentInfo) place(status lifecycle.Status) {
-	c.Phase, c.First, c.CloseRank = status.Phase, status.First, status.CloseRank
-}
-
-// forecast orders the components as a rehearsal did.
-func forecast(components []ComponentInfo, rehearsed []assembly.Record, statuses map[*lifecycle.Handle]lifecycle.Status) {
-	for i, r := range rehearsed {
-		if r.Handle == nil {
-			continue
-		}
-		c := &components[i]
-		c.place(statuses[r.Handle])
-		c.Notifies = sortedSet(r.Notifies)
-		if c.Build.End.IsZero() {
-			c.ClosedBy = r.Closers
-		}
-	}
-}
-
-// handover is how soon after a dependency ends a constructor has to begin to
-// be taken for waiting on it, though something else ended in between.
-const handover = time.Millisecond
-
-// inferBuildOrder sets Build.After. Nothing pauses between functions, so each
-// waited for the one that ended last before it began: a dependency, or the
-// previous one of those that run one at a time.
-func inferBuildOrder(components []ComponentInfo) {
-	var ended []*ComponentInfo
-	for i := range components {
-		if c := &components[i]; c.Build.End.After(c.Build.Begin) {
-			ended = append(ended, c)
-		}
-	}
-	slices.SortStableFunc(ended, func(a, b *ComponentInfo) int { return a.Build.End.Compare(b.Build.End) })
-
-	for i := range components {
-		c := &components[i]
-		began := c.Build.Begin
-		before := sort.Search(len(ended), func(j int) bool { return ended[j].Build.End.After(began) })
-		if before == 0 {
-			continue
-		}
-		c.Build.After = ended[before-1].ID
-		best := began.Add(-handover)
-		for _, id := range c.DependsOn {
-			if d := components[id].Build; d.End.After(d.Begin) && d.End.After(best) && !d.End.After(began) {
-				c.Build.After, best = id, d.End
-			}
-		}
-	}
 }
