@@ -53,7 +53,7 @@ func TestPageFollowsAnApplicationToItsEnd(t *testing.T) {
 	b.keep("small-running")
 
 	b.do(chromedp.Click(chromedp.CSS("#order li:first-child a")))
-	b.shows("#detail", "newServer shop.go:")
+	b.shows("#detail", "newServer, shop.go:")
 	b.counts(".edge.near", 1)
 
 	a.Shutdown(nil)

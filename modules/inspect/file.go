@@ -35,7 +35,7 @@ func (s *Server) save() error {
 		return nil
 	}
 	g := s.app.Graph()
-	if slices.ContainsFunc(g.Components, refused) {
+	if refused(g) {
 		return nil
 	}
 	var page bytes.Buffer
@@ -53,10 +53,20 @@ func (s *Server) save() error {
 	return nil
 }
 
-// refused reports whether c may be a guard that has not let this copy of the
-// program run, in which case the file belongs to another copy.
-func refused(c app.ComponentInfo) bool {
-	return c.First && (c.Build.End.IsZero() || c.Build.Err != nil || c.Start.Err != nil)
+// refused reports whether the start ended among the First components. One of
+// them may be a lock that another copy of the program holds, and the file is
+// then that copy's.
+func refused(g app.Graph) bool {
+	var firstStarted, restStarted bool
+	for _, c := range g.Components {
+		if c.First && (c.Build.End.IsZero() || c.Build.Err != nil) {
+			return true
+		}
+		if !c.Start.Begin.IsZero() {
+			firstStarted, restStarted = firstStarted || c.First, restStarted || !c.First
+		}
+	}
+	return g.StartErr != nil && firstStarted && !restStarted
 }
 
 // afterwards ends the close in g, which would otherwise be shown for ever as

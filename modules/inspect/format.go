@@ -2,8 +2,10 @@ package inspect
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/ebb/ebb/app"
 )
@@ -20,11 +22,18 @@ const (
 	Mermaid Format = "mermaid" // the dependency graph, for Markdown
 )
 
-// Write writes g to w. It fails only if w does, or if the format is unknown.
+// Write writes g to w. It fails if w does, if the format is unknown, or if
+// components have been removed from g or reordered.
 func Write(w io.Writer, g app.Graph, format Format) error {
 	e, err := format.exporter()
 	if err != nil {
 		return err
+	}
+	unknown := func(id int) bool { return id >= len(g.Components) }
+	for i, c := range g.Components {
+		if c.ID != i || slices.ContainsFunc(slices.Concat(c.DependsOn, c.Notifies, []int{c.Build.After, c.Start.After, c.Close.After}), unknown) {
+			return errors.New("inspect: the graph's IDs are no longer indexes in its Components")
+		}
 	}
 	return e.write(w, newSnapshot(g))
 }

@@ -37,9 +37,9 @@ func (s *snapshot) addPeriods(g app.Graph) {
 	if !g.Start.Begin.IsZero() {
 		s.Start = s.period(g.Start, other, builds, starts)
 		s.Start.Failed = g.StartErr != nil
+		other = slices.DeleteFunc(other, func(o *step) bool { return slices.Contains(s.Start.Other, o) })
 	}
 	if closing := closeOrStop(g); !closing.Begin.IsZero() {
-		other = slices.DeleteFunc(other, func(o *step) bool { return s.Start != nil && slices.Contains(s.Start.Other, o) })
 		s.Close = s.period(closing, other, closes)
 		s.Close.Failed = slices.ContainsFunc(s.Close.all, func(each *step) bool { return each.Error != "" })
 	}
@@ -79,7 +79,7 @@ func (s *snapshot) period(within lifecycle.Span, other []*step, kinds ...stageOf
 		p.addStages(s.Components, kind)
 	}
 	for _, o := range other {
-		if p.holds(o) {
+		if p.holds(o) && !o.end().After(p.end()) {
 			p.Other, p.all = append(p.Other, o), append(p.all, o)
 		}
 	}
@@ -90,7 +90,7 @@ func (s *snapshot) period(within lifecycle.Span, other []*step, kinds ...stageOf
 }
 
 func (p *period) holds(s *step) bool {
-	return s != nil && !s.Begin.Before(p.Begin) && (!s.Begin.After(p.end()) || p.Running)
+	return s != nil && !s.Begin.Before(p.Begin) && !s.Begin.After(p.end())
 }
 
 // addStages marks the stage that ended last, and all that held it up.

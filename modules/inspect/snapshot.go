@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -129,10 +130,16 @@ func (s *snapshot) steps(infos []app.StepInfo) (steps []*step) {
 	return steps
 }
 
+var errNothingBuilt = errors.New("the start failed before anything was built (the cause is in the log)")
+
 // addErrors lists each failure once, though a step's is often also the start's
 // and the cause of the close.
 func (s *snapshot) addErrors(g app.Graph) {
 	errs := []error{g.Mistakes, g.StartErr, g.CloseCause}
+	if g.StartErr != nil && !slices.ContainsFunc(s.Components, func(c *component) bool { return c.Build != nil }) {
+		// fx quotes a value that it is given in place of a function.
+		errs = []error{cmp.Or(g.Mistakes, errNothingBuilt)}
+	}
 	for _, info := range g.Steps {
 		errs = append(errs, info.Err)
 	}
@@ -152,9 +159,9 @@ func (s *snapshot) addErrors(g app.Graph) {
 // for another in its own group or a later one.
 func closeOrder(g app.Graph) [][]id {
 	byRank := map[int][]id{}
-	neverBuilt := g.State > app.StateStarting
+	mayYetBeBuilt := g.State <= app.StateStarting
 	for _, c := range g.Components {
-		if len(c.ClosedBy) > 0 && (!neverBuilt || !c.Build.Begin.IsZero()) {
+		if len(c.ClosedBy) > 0 && (mayYetBeBuilt || !c.Build.Begin.IsZero()) {
 			byRank[c.CloseRank] = append(byRank[c.CloseRank], c.ID)
 		}
 	}
@@ -196,10 +203,10 @@ func (c *component) Failed() bool {
 	return slices.ContainsFunc(c.Stages(), func(s *step) bool { return s.Error != "" })
 }
 
-// Origin says where the component comes from, as in "NewDB db.go:12".
+// Origin says where the component comes from, as in "NewDB, db.go:12".
 func (c *component) Origin() string {
-	if c.Func == c.Name {
-		return cmp.Or(c.Source, c.Kind)
+	if c.Func == c.Name || c.Func == "" || c.Source == "" {
+		return cmp.Or(c.Source, c.Func, c.Kind)
 	}
-	return cmp.Or(strings.TrimSpace(c.Func+" "+c.Source), c.Kind)
+	return c.Func + ", " + c.Source
 }

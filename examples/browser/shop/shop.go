@@ -65,16 +65,17 @@ func newRouter(*index, *orders) *router                                  { retur
 func newServer(*router) *server                                          { return &server{service{millis: 40}} }
 func (*mailer) onOrderPlaced(context.Context, orderPlaced) error         { return nil }
 
+func (g Gate) newOutbox(*migrations) *outbox { return &outbox{service{millis: 90, gate: g}} }
+
 // Small has a dozen components. Its start waits longest for the index, and its
 // outbox does not stop until gate is closed.
 func Small(gate Gate) app.Option {
-	newOutbox := func(*migrations) *outbox { return &outbox{service{millis: 90, gate: gate}} }
 	return app.Options(
 		app.Provide(loadConfig),
 		app.Module("storage", app.Provide(openDatabase, newMigrations, dialCache)),
 		app.Module("catalog", app.Provide(newProducts, newIndex)),
 		app.Module("payments", app.Provide(dialGateway)),
-		app.Module("orders", app.Provide(newOrders, newOutbox)),
+		app.Module("orders", app.Provide(newOrders, gate.newOutbox)),
 		app.Module("mail", app.Provide(newMailer), app.Listen((*mailer).onOrderPlaced)),
 		app.Module("api", app.Provide(newRouter), app.Component(newServer, app.InPhase(lifecycle.PhaseLate))),
 	)
