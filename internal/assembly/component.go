@@ -127,7 +127,7 @@ func (a *Assembly) call(ctx context.Context, c *Component, asked []reflect.Value
 	returned := false
 	defer func() {
 		if !returned {
-			a.adopt(c, outcome{err: errUnwound})
+			_ = a.adopt(c, outcome{err: errUnwound})
 		}
 	}()
 	results, err := c.Entry.Func.Call(c.args)

@@ -12,56 +12,84 @@ import (
 // that, fx code may count on all hooks running in the order they were appended,
 // so that order is assumed wherever phases allow. The assembly's mu guards it.
 type fxEdges struct {
-	keys    map[fxbridge.ID]fxbridge.Keys
-	offered map[signature.Key][]*Component // by ebb's entries
-	behind  map[signature.Key][]int        // the components that a key's users follow because of fx functions
-	taken   map[signature.Key]bool         // by fx functions
-	shared  map[int]bool                   // the components built from something that fx code has seen
+	functions map[fxbridge.ID]*fxFunction
+	givers    map[signature.Key][]*fxFunction // those that may have a hand in a key's value
+	taken     map[signature.Key]bool          // by fx functions
+	shared    map[int]bool                    // the components built from something that fx code has seen
+}
+
+// fxFunction is the functions with one ID, which is almost always one function.
+type fxFunction struct {
+	invoked bool
+	fromFx  map[*fxFunction]bool // the givers of its inputs
+	fromEbb map[*Component]bool
+	behind  []int // the components that its users follow, once it has run
 }
 
 func (a *Assembly) prepareFxEdges(survey *fxbridge.Survey) {
 	if len(a.byEntry) == 0 {
 		return
 	}
-	edges := &fxEdges{
-		keys:    survey.Keys(),
-		offered: map[signature.Key][]*Component{},
-		behind:  map[signature.Key][]int{},
-		taken:   map[signature.Key]bool{},
-		shared:  map[int]bool{},
+	e := &fxEdges{
+		functions: map[fxbridge.ID]*fxFunction{},
+		givers:    map[signature.Key][]*fxFunction{},
+		taken:     map[signature.Key]bool{},
+		shared:    map[int]bool{},
 	}
+	all := survey.Keys()
+	for id, keys := range all {
+		e.add(id, keys)
+	}
+	offered := map[signature.Key][]*Component{}
 	for _, c := range a.byEntry {
 		for _, o := range c.Entry.Offers {
-			edges.offered[o.Slot] = append(edges.offered[o.Slot], c)
+			offered[o.Slot] = append(offered[o.Slot], c)
 		}
 	}
-	for id, keys := range edges.keys {
-		for _, key := range keys.Takes {
-			edges.taken[key] = edges.taken[key] || !id.Plumbing()
+	for id, f := range e.functions {
+		for key := range all[id].Takes {
+			for _, giver := range e.givers[key] {
+				f.fromFx[giver] = true
+			}
+			for _, c := range offered[key] {
+				f.fromEbb[c] = true
+			}
 		}
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.fx.edges = edges
+	a.fx.edges = e
+}
+
+func (e *fxEdges) add(id fxbridge.ID, keys fxbridge.Keys) {
+	f := &fxFunction{invoked: len(keys.Gives) == 0, fromFx: map[*fxFunction]bool{}, fromEbb: map[*Component]bool{}}
+	e.functions[id] = f
+	for key := range keys.Gives {
+		e.givers[key] = append(e.givers[key], f)
+	}
+	for key := range keys.Takes {
+		e.taken[key] = true
+		if f.invoked && key.Type != lifecycleType && key.Type != shutdownerType {
+			e.givers[key] = append(e.givers[key], f) // it may be what closes the value
+		}
+	}
 }
 
 // uses returns the nearest components behind a function's inputs.
 func (e *fxEdges) uses(id fxbridge.ID) (components []int) {
-	for _, key := range e.keys[id].Takes {
-		components = append(components, e.behind[key]...)
-		for _, c := range e.offered[key] {
-			if c.Handle != nil {
-				components = append(components, c.Index)
-			}
+	f := e.functions[id]
+	if f == nil {
+		return nil
+	}
+	for giver := range f.fromFx {
+		components = append(components, giver.behind...)
+	}
+	for c := range f.fromEbb {
+		if c.Handle != nil {
+			components = append(components, c.Index)
 		}
 	}
 	return distinct(components)
-}
-
-func (e *fxEdges) putBehind(keys []signature.Key, components ...int) {
-	for _, key := range keys {
-		e.behind[key] = distinct(append(e.behind[key], components...))
-	}
 }
 
 func distinct(indexes []int) []int {
@@ -69,33 +97,16 @@ func distinct(indexes []int) []int {
 	return slices.Compact(indexes)
 }
 
-// orderFxHooks requires mu.
-func (a *Assembly) orderFxHooks(c *Component, batch fxbridge.Batch) {
-	if e := a.fx.edges; e != nil {
-		c.Assumed = a.newest
-		// An invoke with nothing to start is closing what it was given.
-		if keys := e.keys[c.FxFunc.ID]; len(keys.Gives) == 0 && !batch.Starts() {
-			e.putBehind(slices.DeleteFunc(slices.Clone(keys.Takes), isBuiltin), c.Index)
-		}
-	}
-	if a.fx.lastHooks != nil {
-		c.After = append(c.After, a.fx.lastHooks.Index)
-	}
-}
-
-func isBuiltin(key signature.Key) bool {
-	return key.Type == lifecycleType || key.Type == shutdownerType
-}
-
-// noteFxResults puts a function's hooks, or else what it used, behind its
-// results. It requires mu.
-func (a *Assembly) noteFxResults(c *Component) {
-	switch e := a.fx.edges; {
-	case e == nil:
-	case c.Handle != nil:
-		e.putBehind(e.keys[c.FxFunc.ID].Gives, c.Index)
-	default:
-		e.putBehind(e.keys[c.FxFunc.ID].Gives, c.After...)
+// ran notes what a function's users have to follow: its hooks, or else what it
+// used. An invoke has no users, but one with nothing to start is closing what
+// it was given.
+func (e *fxEdges) ran(c *Component, batch fxbridge.Batch) {
+	switch f := e.functions[c.FxFunc.ID]; {
+	case f == nil:
+	case len(batch) > 0 && (!f.invoked || !batch.Starts()):
+		f.behind = []int{c.Index}
+	case !f.invoked:
+		f.behind = distinct(append(f.behind, c.After...))
 	}
 }
 
@@ -112,7 +123,9 @@ func (a *Assembly) assumeFxInputs(c *Component) {
 		if !n.Asks() {
 			continue
 		}
-		c.After = append(c.After, e.behind[n.Slot]...)
+		for _, giver := range e.givers[n.Slot] {
+			c.After = append(c.After, giver.behind...)
+		}
 		if n.Foreign || e.taken[n.Slot] {
 			e.shared[c.Index] = true
 		}

@@ -136,31 +136,13 @@ func (a *Assembly) enterOwnFunction() {
 }
 
 func (a *Assembly) leaveFx(err error) {
-	c := a.adoptFxHooks(nil)
 	a.mu.Lock()
-	defer a.mu.Unlock()
 	run := a.fx.running
-	if a.fx.running = (fxRun{}); run.Name == "" {
-		return
+	a.fx.running = fxRun{}
+	a.mu.Unlock()
+	if batch := a.fx.lifecycle.Take(nil); len(batch) > 0 || run.Name != "" {
+		a.addFx(run, batch, err)
 	}
-	if c == nil {
-		c = a.recordFx(run)
-	}
-	c.Failed = err
-	a.noteFxResults(c)
-}
-
-// recordFx requires mu.
-func (a *Assembly) recordFx(run fxRun) *Component {
-	c := &Component{Record: Record{Index: len(a.components), FxFunc: run.FxFunc, Built: instant()}}
-	if !run.began.IsZero() {
-		c.Built.Begin = run.began
-	}
-	if a.fx.edges != nil {
-		c.After = a.fx.edges.uses(run.ID)
-	}
-	a.components = append(a.components, c)
-	return c
 }
 
 // unwinding reports whether the current event is sent on the way out of a

@@ -16,7 +16,7 @@ import (
 // fx.ErrorHook.
 func (s *Survey) Check(options []fx.Option) error {
 	doubts := s.doubts()
-	if len(s.unread) == 0 && len(doubts.unmet) == 0 && !doubts.cycle {
+	if len(s.unread) == 0 && len(doubts.unmet) == 0 && s.clash == nil && !doubts.cycle {
 		return nil
 	}
 	return doubts.dryRun(options)
@@ -100,15 +100,18 @@ func (d *doubts) dryRun(options []fx.Option) (err error) {
 	return &rewordedError{text: "app.Fx: " + d.culprit(err) + withoutPlumbing(err.Error()), cause: err}
 }
 
-// culprit says who needs a missing type, which fx cannot when reflection made
-// the function, as it does for fx.Annotate and fx.Populate.
+// culprit names the functions at fault, which fx cannot when reflection made
+// them, as it does for fx.Annotate, fx.Supply and fx.Populate.
 func (d *doubts) culprit(err error) string {
+	if c := d.clash; c != nil && strings.Contains(err.Error(), "already provided") {
+		if c.key == loggerKey {
+			return "an fxevent.Logger is given with fx.WithLogger, not provided\n"
+		}
+		return fmt.Sprintf("%s is provided by both %v and %v\n", keyName(c.key), c.first, c.second)
+	}
 	_, missing, _ := strings.Cut(err.Error(), "missing type")
 	for _, n := range d.unmet {
-		name := n.key.Type.String()
-		if n.key.Name != "" {
-			name += fmt.Sprintf("[name=%q]", n.key.Name)
-		}
+		name := keyName(n.key)
 		if !slices.Contains(strings.FieldsFunc(missing, func(r rune) bool { return r == ' ' || r == ';' }), name) {
 			continue
 		}
@@ -118,4 +121,12 @@ func (d *doubts) culprit(err error) string {
 		return fmt.Sprintf("%v needs %s, which nothing provides\n", n.of, name)
 	}
 	return ""
+}
+
+// keyName spells key as dig's errors do.
+func keyName(key signature.Key) string {
+	if key.Name != "" {
+		return fmt.Sprintf("%v[name=%q]", key.Type, key.Name)
+	}
+	return key.Type.String()
 }

@@ -18,7 +18,8 @@ var rewordings = []struct {
 	pattern *regexp.Regexp
 	with    string
 }{
-	{regexp.MustCompile(`(?s)fx\.(Provide|Decorate)\([^\n]*\) from:\n` + ModuleName + `/internal/.*?Failed: `), ""},
+	{regexp.MustCompile(`(?s)fx\.(Provide|Decorate|WithLogger)\([^\n]*\) from:\n` + ModuleName + `/internal/.*?Failed: `), ""},
+	{regexp.MustCompile(`cannot provide function ` + plumbing + `: `), ""},
 	{regexp.MustCompile(`(could not build arguments for|missing dependencies for|received non-nil error from) function ` + plumbing + `: `), ""},
 	{regexp.MustCompile(`(failed to build fxevent\.Logger: )?failed to build (\[\d+\])?(assembly\.token|fxbridge\.connected): `), ""},
 	{regexp.MustCompile(`\[name="ebb#\d+"\]| in func: "?\\?"reflect\\?"\.makeFuncStub \([^)]*\)"?`), ""},

@@ -21,6 +21,13 @@ type Survey struct {
 	providers  map[signature.Key][]*function
 	decorators map[signature.Key][]*function
 	unread     []*function // those that fx will probably refuse
+	clash      *clash      // the first
+}
+
+// clash is a key with two providers in one module.
+type clash struct {
+	key           signature.Key
+	first, second *function
 }
 
 // scope is an fx module.
@@ -46,6 +53,16 @@ type function struct {
 
 	visited visit // by the check
 }
+
+// home returns the module that holds a provider's values, or nil for the root.
+func (f *function) home() *scope {
+	if f.private && f.scope.parent != nil {
+		return f.scope
+	}
+	return nil
+}
+
+func (f *function) rivals(other *function) bool { return f.home() == other.home() }
 
 var loggerKey = signature.Key{Type: reflect.TypeFor[fxevent.Logger]()}
 
@@ -121,6 +138,11 @@ func (s *Survey) read(f *function) *function {
 
 func (s *Survey) addProvider(f *function) {
 	for _, out := range f.Outputs {
+		if out.Group == "" && s.clash == nil {
+			if i := slices.IndexFunc(s.providers[out.Key], f.rivals); i >= 0 {
+				s.clash = &clash{key: out.Key, first: s.providers[out.Key][i], second: f}
+			}
+		}
 		s.providers[out.Key] = append(s.providers[out.Key], f)
 	}
 }
@@ -164,22 +186,28 @@ func (s *Survey) Complete() bool {
 type ID struct{ Name, Module string }
 
 // Keys is what a function takes and gives.
-type Keys struct{ Takes, Gives []signature.Key }
+type Keys struct{ Takes, Gives map[signature.Key]bool }
 
-// Keys returns those of every function. Functions with one ID, such as closures
-// made in a loop, cannot be told apart, so each gets the keys of them all.
+// Keys returns those of the user's functions. Functions with one ID, such as
+// closures made in a loop, cannot be told apart, so their keys are merged.
 func (s *Survey) Keys() map[ID]Keys {
 	all := make(map[ID]Keys, len(s.functions))
 	for _, f := range s.functions {
 		id := ID{Name: f.eventName(), Module: f.scope.name}
-		keys := all[id]
+		if id.Plumbing() {
+			continue
+		}
+		keys, known := all[id]
+		if !known {
+			keys = Keys{Takes: map[signature.Key]bool{}, Gives: map[signature.Key]bool{}}
+			all[id] = keys
+		}
 		for _, in := range f.Inputs {
-			keys.Takes = append(keys.Takes, in.Key)
+			keys.Takes[in.Key] = true
 		}
 		for _, out := range f.Outputs {
-			keys.Gives = append(keys.Gives, out.Key)
+			keys.Gives[out.Key] = true
 		}
-		all[id] = keys
 	}
 	return all
 }
@@ -204,6 +232,9 @@ func (f *function) String() string {
 	}
 	if !f.option.IsValid() {
 		return "fx itself"
+	}
+	if f.scope.name == ModuleName {
+		return "a constructor outside app.Fx"
 	}
 	file, line := f.option.site()
 	return fmt.Sprintf("the fx option at %s:%d", path.Base(file), line)

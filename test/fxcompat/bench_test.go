@@ -14,8 +14,8 @@ import (
 )
 
 // service returns n components with a hook each, in a binary tree whose leaves
-// are invoked. Each module has perModule of them; zero means no modules.
-func service(n, perModule int) []fx.Option {
+// are invoked. The shape is "flat", "annotated", or "modules" of five.
+func service(n int, shape string) []fx.Option {
 	typeOf := func(i int) reflect.Type { return reflect.PointerTo(reflect.ArrayOf(i, reflect.TypeFor[byte]())) }
 	nothing := func(context.Context) error { return nil }
 	var providers []fx.Option
@@ -28,14 +28,17 @@ func service(n, perModule int) []fx.Option {
 		build := reflect.MakeFunc(reflect.FuncOf(params, []reflect.Type{typeOf(i)}, false), func(args []reflect.Value) []reflect.Value {
 			args[0].Interface().(fx.Lifecycle).Append(fx.Hook{OnStart: nothing, OnStop: nothing})
 			return results
-		})
-		providers = append(providers, fx.Provide(build.Interface()))
+		}).Interface()
+		if shape == "annotated" {
+			build = fx.Annotate(build, fx.ParamTags("", `optional:"true"`))
+		}
+		providers = append(providers, fx.Provide(build))
 	}
 	options := []fx.Option{fx.NopLogger}
-	if perModule == 0 {
+	if shape != "modules" {
 		options = append(options, providers...)
 	} else {
-		for some := range slices.Chunk(providers, perModule) {
+		for some := range slices.Chunk(providers, 5) {
 			options = append(options, fx.Module(fmt.Sprint("m", len(options)), some...))
 		}
 	}
@@ -65,8 +68,11 @@ func underEbb(ctx context.Context, options []fx.Option) error {
 // BenchmarkFxApplication builds, starts and stops the same options under each.
 // The ratio takes turns between the two, so that a busy machine slows both.
 func BenchmarkFxApplication(b *testing.B) {
-	for _, size := range []struct{ n, perModule int }{{100, 0}, {1000, 0}, {100, 5}, {1000, 5}} {
-		options := service(size.n, size.perModule)
+	for _, size := range []struct {
+		n     int
+		shape string
+	}{{100, "flat"}, {1000, "flat"}, {100, "modules"}, {1000, "modules"}, {100, "annotated"}, {1000, "annotated"}} {
+		options := service(size.n, size.shape)
 		timed := func(b *testing.B, run func(context.Context, []fx.Option) error) time.Duration {
 			began := time.Now()
 			if err := run(context.Background(), options); err != nil {
@@ -74,7 +80,7 @@ func BenchmarkFxApplication(b *testing.B) {
 			}
 			return time.Since(began)
 		}
-		name := fmt.Sprintf("components=%d/perModule=%d/", size.n, size.perModule)
+		name := fmt.Sprintf("%s/%d/", size.shape, size.n)
 		b.Run(name+"fx", func(b *testing.B) {
 			for b.Loop() {
 				timed(b, underFx)
@@ -92,6 +98,21 @@ func BenchmarkFxApplication(b *testing.B) {
 			}
 			slices.Sort(ratios)
 			b.ReportMetric(ratios[len(ratios)/2], "ebb/fx")
+		})
+	}
+}
+
+// BenchmarkMixedApplication shows what it costs to order hooks among ebb's own
+// components, in the worst case: every function has the same name.
+func BenchmarkMixedApplication(b *testing.B) {
+	for _, n := range []int{100, 1000} {
+		options := service(n, "flat")
+		b.Run(fmt.Sprint(n), func(b *testing.B) {
+			for b.Loop() {
+				if err := cycle(app.Fx(options...), app.Provide(NewConfig)); err != nil {
+					b.Fatal(err)
+				}
+			}
 		})
 	}
 }

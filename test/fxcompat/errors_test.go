@@ -56,7 +56,7 @@ func TestMistakesAreNamedBeforeAnyConstructorRuns(t *testing.T) {
 		"cycle through ebb's":        {app.Options(app.Fx(fx.Provide(NewDB, CyclicConfig)), app.Provide(NewRepo)), "cycle detected"},
 		"cycle in a module":          {app.Fx(fx.Module("m", fx.Provide(NewDB, NewRepo, CyclicConfig, fx.Private), fx.Invoke(Use))), "cycle detected"},
 		"duplicate":                  {app.Fx(fx.Provide(NewConfig, NewConfig)), "already provided"},
-		"duplicate supply":           {app.Fx(fx.Supply(&DB{}, &DB{})), "already provided"},
+		"duplicate supply":           {app.Fx(fx.Supply(&DB{}, &DB{})), "DB is provided by both the fx option at errors_test.go:"},
 		"duplicate of ebb's":         {app.Options(app.Fx(fx.Provide(NewConfig)), app.Provide(NewConfig)), "NewConfig"},
 		"two decorators":             {app.Options(app.Fx(fx.Supply(&DB{}), fx.Decorate(WrapDB)), app.Decorate(WrapDB)), "already decorated"},
 		"not a function":             {app.Fx(fx.Invoke(7)), "non-function"},
@@ -64,6 +64,8 @@ func TestMistakesAreNamedBeforeAnyConstructorRuns(t *testing.T) {
 		"nil option":                 {app.Fx(fx.Module("m", nil)), "is nil"},
 		"nil logger":                 {app.Fx(fx.WithLogger(nil)), "got nil"},
 		"logger of the wrong type":   {app.Fx(fx.WithLogger(NewConfig)), "must return an fxevent.Logger"},
+		"provided logger":            {app.Fx(fx.Provide(NewLogger)), "with fx.WithLogger"},
+		"app.Override of fx's":       {app.Options(app.Fx(fx.Provide(NewConfig)), app.Override(NewConfig)), "fx.Replace"},
 		"bad annotation":             {app.Fx(fx.Provide(fx.Annotate(NewDB, fx.ParamTags("bad")))), "tag key is invalid"},
 		"fx.Error":                   {app.Fx(fx.Module("m", fx.Error(errBoom))), "boom"},
 		"fx.StopTimeout in a module": {app.Fx(fx.Module("m", fx.StopTimeout(1))), "should be passed to top-level App"},
@@ -78,7 +80,6 @@ func TestMistakesAreNamedBeforeAnyConstructorRuns(t *testing.T) {
 				testkit.ErrorContains(t, err, "1 wiring mistake", c.want)
 				noPlumbing(t, err)
 			}
-			t.Log(cycle(c.option))
 			j.Expect(t)
 		})
 	}

@@ -251,3 +251,25 @@ func TestPhasesOrderWhatDoesNotDependOnFxsHooks(t *testing.T) {
 	))
 	j.Expect(t, "start early", "start fx", "start late", "stop late", "stop fx", "stop early")
 }
+
+func TestFxHookFollowsWhatWasBuiltBeforeIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var j journal
+		testkit.NoError(t, cycle(
+			app.Provide(func() (*DB, func()) { return &DB{}, j.cleanup("db") }),
+			app.Fx(fx.Invoke(Use), appending(fx.StopHook(func() { time.Sleep(time.Second); j.Add("stop") }))),
+		))
+		j.Expect(t, "stop", "close db")
+	})
+}
+
+func TestGraphShowsEveryFxFunctionThatRan(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := newApp(app.Provide(NewRepo), app.Fx(fx.Provide(func() *DB { time.Sleep(time.Second); return nil })))
+		testkit.NoError(t, a.Start(t.Context()))
+		testkit.NoError(t, a.Close(t.Context()))
+		if got := a.Graph().Components; len(got) != 2 || got[1].Name != "*fxcompat_test.DB" || got[1].Build.End.Sub(got[1].Build.Begin) != time.Second {
+			t.Errorf("got %+v", got)
+		}
+	})
+}

@@ -22,7 +22,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 type (
 	Config struct{}
-	DB     struct{ name string }
+	DB     struct{}
 	Repo   struct{}
 	Server struct{}
 )

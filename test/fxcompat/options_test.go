@@ -3,6 +3,8 @@ package fxcompat_test
 import (
 	"context"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -231,5 +233,48 @@ func TestShutdowner(t *testing.T) {
 			}
 			j.Expect(t, "start a", "stop a")
 		})
+	}
+}
+
+func TestExitCodeOutlivesAFailedStop(t *testing.T) {
+	for asked, want := range map[int]int{0: 1, 3: 3} {
+		err := newApp(app.Fx(appending(fx.StopHook(fail)), fx.Invoke(func(s fx.Shutdowner) error { return s.Shutdown(fx.ExitCode(asked)) }))).Run(t.Context())
+		if code := app.ExitCode(err); code != want {
+			t.Errorf("asked for %d and got %d, want %d", asked, code, want)
+		}
+	}
+}
+
+func TestDefaultYieldsToFx(t *testing.T) {
+	var got term
+	fallback := app.Component(func() term { return "default" }, app.Default())
+	testkit.NoError(t, cycle(fallback, app.Populate(&got), app.Fx(fx.Supply(term("fx")))))
+	if got != "fx" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestLinesOnStandardError(t *testing.T) {
+	defer func(original *os.File) { os.Stderr = original }(os.Stderr)
+	for name, c := range map[string]struct {
+		option fx.Option
+		lines  int
+	}{
+		"no logger":               {fx.Provide(NewConfig), 3},
+		"fx.NopLogger":            {fx.NopLogger, 0},
+		"a failure all the same":  {fx.Options(fx.NopLogger, appending(fx.StopHook(fail))), 1},
+		"a mistake, and not fx's": {fx.Provide(NewDB, NewRepo, CyclicConfig), 1},
+	} {
+		file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+		testkit.NoError(t, err)
+		os.Stderr = file
+		a := app.New(app.Fx(c.option))
+		_, _ = a.Start(t.Context()), a.Close(t.Context())
+		testkit.NoError(t, file.Close())
+		text, err := os.ReadFile(file.Name())
+		testkit.NoError(t, err)
+		if strings.Count(string(text), "\n") != c.lines {
+			t.Errorf("%s: want %d lines, got:\n%s", name, c.lines, text)
+		}
 	}
 }
