@@ -55,7 +55,8 @@ func Into[I any]() ComponentOption {
 }
 
 // Order places the component in an [All]: lower comes first, and the default
-// is 0. It has no effect on starting or closing.
+// is 0. It has no effect on starting or closing, and without [Into] it is a
+// wiring mistake.
 func Order(n int) ComponentOption {
 	return ComponentOption{set: func(s *wiring.Settings) { s.Order = n }}
 }

@@ -83,10 +83,11 @@ func Supply(values ...any) Option {
 
 // Override replaces the constructors that provide the same types, which then
 // never run. It is meant for tests. The replacement takes over the options of
-// what it replaces, such as [As], [Into] and [Private], wherever they fit its
-// type. An argument may also be a [Component] or [Supply] option. Replacing
-// nothing, or a provider inside [Fx], is a wiring mistake; of two overrides of
-// one type, the later wins.
+// what it replaces wherever they fit its type, except [Named], [DependsOn] and
+// [Unmanaged]. An argument may also be a [Component] or [Supply] option; with
+// [As], it is the interface that is replaced. Replacing nothing, or a provider
+// inside [Fx], is a wiring mistake; of two overrides of one type, the later
+// wins.
 func Override(constructors ...any) Option {
 	return register(wiring.Entry{Kind: wiring.Constructor, Option: "app.Override", Site: signature.Caller(), Override: true}, constructors)
 }
@@ -101,7 +102,8 @@ func Decorate(fns ...any) Option {
 
 // Invoke registers functions that are called with injected arguments, one at
 // a time in order of registration, after everything is built and before
-// anything starts. An error fails the start; other results are ignored.
+// anything starts. An error fails the start. Other results are ignored, and
+// are not closed; a cleanup among them is a wiring mistake.
 func Invoke(fns ...any) Option {
 	return register(wiring.Entry{Kind: wiring.Invoke, Option: "app.Invoke", Site: signature.Caller()}, fns)
 }

@@ -106,7 +106,7 @@ func Constant(value any) (*Func, error) {
 		return nil, errors.New("got nil, which has no type")
 	}
 	if err, ok := a.target.(error); ok {
-		return nil, fmt.Errorf("got the error \"%v\", want a value\nto fail the application with it, use app.Error", err)
+		return nil, fmt.Errorf("got the error \"%w\", want a value\nto fail the application with it, use app.Error", err)
 	}
 	results := []reflect.Value{reflect.ValueOf(a.target)}
 	t := reflect.FuncOf(nil, []reflect.Type{results[0].Type()}, false)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -178,7 +179,7 @@ type (
 		j     *journal
 		items []int
 		on    func()
-		extra any
+		extra [1]any
 	}
 )
 
@@ -193,7 +194,7 @@ func aliased[T io.Closer](build func(*journal) T) expect {
 }
 
 func TestAliasesCloseOnce(t *testing.T) {
-	newBatch := func(j *journal) batch { return batch{j, []int{1}, func() {}, map[int]int{}} }
+	newBatch := func(j *journal) batch { return batch{j, []int{1}, func() {}, [1]any{map[int]int{}}} }
 	runAll(t, map[string]expect{
 		"a func":                           aliased(func(j *journal) closerFunc { return func() error { j.Add("close"); return nil } }),
 		"a slice":                          aliased(func(j *journal) closerList { return closerList{j} }),
@@ -318,9 +319,9 @@ func TestEmbeddedStructIsNotReadWhileInUse(t *testing.T) {
 // empty has nowhere to keep a journal, and all pointers to it may be equal.
 type empty[T any] struct{}
 
-var emptyCloses int
+var emptyCloses atomic.Int32
 
-func (*empty[T]) Close() error { emptyCloses++; return nil }
+func (*empty[T]) Close() error { emptyCloses.Add(1); return nil }
 
 func TestZeroSizeTypes(t *testing.T) {
 	newEmpty := func() *empty[int] { return &empty[int]{} }
@@ -330,7 +331,7 @@ func TestZeroSizeTypes(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		opt  app.Option
-		want int
+		want int32
 	}{
 		"two types":        {app.Provide(newEmpty, func(*empty[int]) *empty[bool] { return &empty[bool]{} }), 2},
 		"two constructors": {app.Provide(newEmpty, func() io.Closer { return newEmpty() }), 2},
@@ -341,9 +342,9 @@ func TestZeroSizeTypes(t *testing.T) {
 			fx.Annotate(newEmpty, fx.As(new(io.Closer)), fx.ResultTags(`group:"g"`)), func(in group) io.Closer { return in.Members[0] },
 		), 1},
 	} {
-		emptyCloses = 0
-		if cycle(t, c.opt); emptyCloses != c.want {
-			t.Errorf("%s: closed %d times, want %d", name, emptyCloses, c.want)
+		emptyCloses.Store(0)
+		if cycle(t, c.opt); emptyCloses.Load() != c.want {
+			t.Errorf("%s: closed %d times, want %d", name, emptyCloses.Load(), c.want)
 		}
 	}
 }

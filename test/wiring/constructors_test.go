@@ -241,7 +241,7 @@ func TestListenerWithSeveralReceiversEndsBeforeEachCloses(t *testing.T) {
 	}
 	cycle(t,
 		app.Provide(openA("a"), func(j *journal, _ *resA, _ *resC) *resB { return &resB{"b", j} }),
-		app.Provide(func(j *journal, _ *resA, bus *events.Bus) (*resC, func(context.Context) error) {
+		app.Provide(func(_ *resA, bus *events.Bus) (*resC, func(context.Context) error) {
 			return nil, func(ctx context.Context) error { return events.Publish(ctx, bus, "after b has closed") }
 		}),
 		app.Listen(func(in receivers, _ context.Context, e string) error { in.B.j.Add(e); return nil }),

@@ -248,6 +248,10 @@ func TestFxMistakeIsAddedToTheRest(t *testing.T) {
 	testkit.ErrorContains(t, err, "2 wiring mistakes", "NewMailer (shop_test.go:", "Migrate", "*wiring_test.DB")
 }
 
+func TestOptionalDependencyOnBrokenFxProvider(t *testing.T) {
+	testkit.ErrorContains(t, app.Validate(app.Provide(NewStats), app.Fx(fx.Provide(OpenDB))), "1 wiring mistake", "*wiring_test.Config")
+}
+
 // ownLines are left out of the golden files, which would otherwise all change
 // with each new case.
 var ownLines = regexp.MustCompile(`mistakes_test\.go:\d+`)

@@ -180,7 +180,7 @@ func (m *model) get(f *function, in input) []source {
 			break
 		}
 	}
-	if _, ambiguous := m.original(in.key, f.module); in.typ < typeAll && originals == nil && (!in.optional || ambiguous && f.kind != fxInvoke) {
+	if _, ambiguous := m.original(in.key, f.module); in.typ < typeAll && originals == nil && (!in.optional || ambiguous && !f.inFx()) {
 		m.fail("%d lacks %v", f.id, in.key)
 	}
 	return originals

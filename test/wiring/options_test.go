@@ -213,7 +213,8 @@ func TestOverride(t *testing.T) {
 		"of a named one": given(app.Component(openA("real"), app.As[store](), app.Named("primary")),
 			app.Override(app.Component(openA("fake"), app.Named("primary"))), seesPrimary(),
 		).then("open fake", "primary is fake", "close fake"),
-		"is decorated": given(original, app.Decorate(wraps("w")), app.Override(openA("fake"))).then("open fake", "close w(fake)", "close fake"),
+		"is decorated":  given(original, app.Decorate(wraps("w")), app.Override(openA("fake"))).then("open fake", "close w(fake)", "close fake"),
+		"by fx.Replace": given(app.Fx(fx.Provide(openA("real")), fx.Replace(&resA{name: "fake"})), sees[*resA]("user")).then("user sees fake"),
 		"reaches fx": given(original, app.Override(openA("fake")), app.Fx(fx.Invoke(func(j *journal, a *resA) { j.Add("fx sees " + a.name) }))).
 			then("open fake", "fx sees fake", "close fake"),
 		"of ebb's logger, twice": given(app.Override(func() *zap.Logger { panic("replaced") }), app.Override(zap.NewNop)).then(),

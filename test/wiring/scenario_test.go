@@ -54,6 +54,8 @@ type function struct {
 	blocks, first                  bool
 }
 
+func (f *function) inFx() bool { return f.kind == fxProvider || f.kind == fxInvoke }
+
 func (f *function) String() string { return strings.ReplaceAll(fmt.Sprintf("%+v", *f), ":false", ":-") }
 
 type scenario struct {
@@ -78,28 +80,31 @@ func generate(seed uint64) scenario {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	g.withFx = g.oneIn(3)
 	careless := g.oneIn(3)
-	keep := func() bool { return resolve(g.scenario).mistake == "" || careless && g.oneIn(25) }
+	keep := func(mayBreak bool) bool {
+		return resolve(g.scenario).mistake == "" || mayBreak && careless && g.oneIn(25)
+	}
 
 	for id := range 5 + g.IntN(25) {
 		before := g.functions
 		g.functions = append(slices.Clip(before), g.function(id))
 		slices.SortStableFunc(g.functions, func(a, b *function) int { return strings.Compare(a.module, b.module) })
-		if !keep() {
+		if !keep(true) {
 			g.functions = before
 		}
 	}
 	for range 3 * len(g.functions) {
 		f := pick(g, g.functions...)
-		if f.kind == supply || f.kind == fxProvider {
+		if f.kind == supply {
 			continue
 		}
 		in := input{g.key(typeAll), g.oneIn(8)}
 		if g.oneIn(5) {
 			in = input{key: key{typ: typeGroup}}
-		} else if g.oneIn(5) && f.kind != fxInvoke {
+		} else if g.oneIn(5) && !f.inFx() {
 			in = input{key: key{typ: typeAll}}
 		}
-		if f.inputs = append(f.inputs, in); !keep() {
+		// fx lets a provider that nothing needs be broken.
+		if f.inputs = append(f.inputs, in); !keep(f.kind != fxProvider) {
 			f.inputs = f.inputs[:len(f.inputs)-1]
 		}
 	}

@@ -1,0 +1,38 @@
+package signature
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestShortName(t *testing.T) {
+	for qualified, want := range map[string]string{
+		"example.com/shop.NewDB":                     "NewDB",
+		"example.com/mail.New":                       "mail.New",
+		"example.com/mail/v2.New":                    "New",
+		"gopkg.in/yaml%2ev3.New":                     "New",
+		"example.com/shop.(*Box[...]).Open-fm":       "(*Box).Open",
+		"main.main.func1":                            "func in main",
+		"main.main.func1.2":                          "func in main",
+		"main.main.Module[...].func3":                "func in Module",
+		"main.(*Shop).Options-range1.func1":          "func in Options",
+		"example.com/shop.init.func1":                "func literal",
+		"example.com/shop.init.0.func1":              "func literal",
+		"example.com/shop.v1/internal/db.Openfunc12": "Openfunc12",
+	} {
+		if got := shortName(qualified); got != want {
+			t.Errorf("%s: got %q, want %q", qualified, got, want)
+		}
+	}
+}
+
+func mix(a, b int) int { return a*b + a }
+
+// beginsInlined has no instruction of its own before those of mix.
+func beginsInlined(a, b int) int { return mix(a, b) }
+
+func TestFuncIsNotTakenForWhatItInlines(t *testing.T) {
+	if got := OriginOf(beginsInlined).String(); !strings.HasPrefix(got, "beginsInlined (origin_test.go:") {
+		t.Errorf("got %s", got)
+	}
+}
