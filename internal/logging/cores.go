@@ -3,7 +3,6 @@ package logging
 import (
 	"bytes"
 	"io"
-	"slices"
 
 	"go.uber.org/zap/zapcore"
 )
@@ -20,8 +19,7 @@ func (w relayedWriter) Write(line []byte) (int, error) {
 	return len(line), nil
 }
 
-// relayedCore may encode a line after its caller has moved on, so it is only
-// for fields that do not change.
+// relayedCore hands its work to a relay, which the caller may walk away from.
 type relayedCore struct {
 	zapcore.Core
 	relay func(write func())
@@ -39,25 +37,45 @@ func (c relayedCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *
 }
 
 func (c relayedCore) Write(entry zapcore.Entry, fields []zapcore.Field) error {
-	fields = slices.Clone(fields)
-	c.relay(func() { c.Core.Check(entry, nil).Write(fields...) })
+	lent := lend(fields)
+	c.relay(func() { c.Core.Check(entry, nil).Write(lent.take()...) })
+	lent.recall()
 	return nil
 }
 
-// hurriedByFatal exists because Fatal asks for the close only after its line is
-// written, which on a stuck output would be never.
-type hurriedByFatal struct {
-	zapcore.Core
-	hurry func()
-}
-
-func (c hurriedByFatal) With(fields []zapcore.Field) zapcore.Core {
-	return hurriedByFatal{Core: c.Core.With(fields), hurry: c.hurry}
-}
-
-func (c hurriedByFatal) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
-	if entry.Level == zapcore.FatalLevel {
-		c.hurry()
+func (c relayedCore) Sync() error {
+	result := make(chan error, 1)
+	c.relay(func() { result <- c.Core.Sync() })
+	select {
+	case err := <-result:
+		return err
+	default:
+		return nil
 	}
-	return c.Core.Check(entry, checked)
+}
+
+// componentsCore stays out of the way until the close, and is relayed from then.
+type componentsCore struct {
+	zapcore.Core
+	logs *Logs
+}
+
+func (c componentsCore) With(fields []zapcore.Field) zapcore.Core {
+	return componentsCore{Core: c.Core.With(fields), logs: c.logs}
+}
+
+func (c componentsCore) Check(entry zapcore.Entry, checked *zapcore.CheckedEntry) *zapcore.CheckedEntry {
+	if entry.Level == zapcore.FatalLevel {
+		c.logs.Hurry() // Fatal asks for the close only once its line is written
+	}
+	return c.current().Check(entry, checked)
+}
+
+func (c componentsCore) Sync() error { return c.current().Sync() }
+
+func (c componentsCore) current() zapcore.Core {
+	if c.logs.hurried() {
+		return relayedCore{Core: c.Core, relay: c.logs.own.do}
+	}
+	return c.Core
 }

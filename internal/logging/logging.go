@@ -27,14 +27,16 @@ type Logs struct {
 	Base *zap.Logger
 	// Own is for ebb's lines. It never waits long for the output.
 	Own *zap.Logger
-	// Hurry says that the close has begun. From then on the default Base does
-	// not wait long either.
+	// Hurry says that the close has begun. From then on Base does not wait long
+	// either.
 	Hurry func()
 
+	direct  *zap.Logger // under both
 	own     relay
 	stderr  relayedWriter
 	closing chan struct{}
 	delay   atomic.Int64 // that Own has caused since closing began
+	flushed atomic.Bool
 }
 
 // New wraps base, or a logger on standard error if base is nil.
@@ -45,15 +47,16 @@ func New(base *zap.Logger) *Logs {
 func newLogs(base *zap.Logger, stderr io.Writer, encoder func() zapcore.Encoder) *Logs {
 	always, closing := make(chan struct{}), make(chan struct{})
 	close(always)
-	l := &Logs{Base: base, Hurry: sync.OnceFunc(func() { close(closing) }), closing: closing}
+	l := &Logs{Hurry: sync.OnceFunc(func() { close(closing) }), closing: closing}
 	l.own.hurry = always
 	l.stderr = relayedWriter{relay: &relay{hurry: closing}, to: stderr}
 	if base == nil {
 		sink := zapcore.AddSync(l.stderr)
-		core := zapcore.NewCore(encoder(), sink, zap.InfoLevel)
-		l.Base = zap.New(hurriedByFatal{Core: core, hurry: l.Hurry}, zap.ErrorOutput(sink))
+		base = zap.New(zapcore.NewCore(encoder(), sink, zap.InfoLevel), zap.ErrorOutput(sink))
 	}
-	l.Own = l.Base.Named("ebb").WithOptions(
+	l.direct = base
+	l.Base = base.WithOptions(zap.WrapCore(func(core zapcore.Core) zapcore.Core { return componentsCore{Core: core, logs: l} }))
+	l.Own = base.Named("ebb").WithOptions(
 		zap.WithCaller(false),
 		zap.AddStacktrace(zapcore.InvalidLevel), // errors carry the stack that matters
 		zap.WrapCore(func(core zapcore.Core) zapcore.Core { return relayedCore{Core: core, relay: l.Relay} }),
@@ -67,28 +70,34 @@ func (l *Logs) Relay(write func()) {
 		l.own.add(write)
 		return
 	}
-	select {
-	case <-l.closing:
+	if l.hurried() {
 		defer func(began time.Time) { l.delay.Add(int64(time.Since(began))) }(time.Now())
-	default:
 	}
 	l.own.do(write)
+}
+
+func (l *Logs) hurried() bool {
+	select {
+	case <-l.closing:
+		return true
+	default:
+		return false
+	}
 }
 
 // Flush waits for the queued lines and syncs the logger. An output that is
 // stuck is left behind without an error.
 func (l *Logs) Flush(ctx context.Context) error {
-	if !l.own.flush(ctx) || !l.stderr.relay.flush(ctx) {
+	written := l.own.flush(ctx)
+	if l.flushed.Store(written); !written || !l.stderr.relay.flush(ctx) {
 		return nil
 	}
-	return Sync(l.Base)
+	return Sync(l.direct)
 }
 
-// Unheard reports whether an error logged to Own has failed to reach the
-// output, because the logger discards errors or is stuck.
-func (l *Logs) Unheard() bool {
-	return !l.Own.Core().Enabled(zap.ErrorLevel) || len(l.own.queued()) > 0
-}
+// Unheard reports whether an error logged to Own before the latest Flush has
+// failed to reach the output, because the logger discards errors or is stuck.
+func (l *Logs) Unheard() bool { return !l.Own.Core().Enabled(zap.ErrorLevel) || !l.flushed.Load() }
 
 // Print writes a line to standard error, for what the logger cannot carry.
 func (l *Logs) Print(message any) { fmt.Fprintln(l.stderr, message) }

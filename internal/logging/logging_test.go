@@ -118,6 +118,32 @@ func TestComponentsWaitForTheOutputUntilTheClose(t *testing.T) {
 	})
 }
 
+func TestUsersLoggerHoldsNoComponentUpDuringTheClose(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		out, open := blocked(t)
+		l := usersOwn(out)
+		l.Hurry()
+		counts, text := map[string]int{"left": 1}, []byte("old")
+		took := timed(func() {
+			l.Base.Info("stuck")
+			l.Base.With(zap.Int("n", 1)).Info("queued", zap.Any("counts", counts), zap.ByteString("text", text), zap.Duration("took", 5))
+			testkit.NoError(t, l.Base.Sync())
+		})
+		if took != stallAfter {
+			t.Errorf("the component waited %v", took)
+		}
+		counts["left"] = 0
+		copy(text, "new")
+
+		open()
+		synctest.Wait()
+		out.Expect(t, "stuck", "queued\t"+`{"n": 1, "counts": {"left":1}, "text": "old", "took": 5}`, "sync")
+		if out.syncErr = syscall.ENOSPC; !errors.Is(l.Base.Sync(), syscall.ENOSPC) {
+			t.Error("the error of Sync was lost")
+		}
+	})
+}
+
 func TestOnlyAFatalLineBringsTheHurry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		out, _ := blocked(t)
@@ -195,7 +221,8 @@ func TestUnheard(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		stuck, _ := blocked(t)
 		for l, want := range map[*Logs]bool{usersOwn(&output{}): false, usersOwn(stuck): true, New(zap.NewNop()): true} {
-			if l.Own.Error("failed"); l.Unheard() != want {
+			l.Own.Error("failed")
+			if testkit.NoError(t, l.Flush(t.Context())); l.Unheard() != want {
 				t.Errorf("got %v", !want)
 			}
 		}

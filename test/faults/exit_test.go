@@ -213,7 +213,7 @@ func TestFatalNeverReturns(t *testing.T) {
 				defer func() { say("Close returned %v", a.Close(context.Background())) }()
 				must(a.Start(context.Background()))
 				before(a)
-				log.Fatal(plantedText)
+				log.Log(zap.FatalLevel, plantedText)
 				say("Fatal returned")
 			}).exits(1)
 			if !slices.Equal(o.journal, []string{"closed it"}) || strings.Count(o.stderr, plantedText) != 1 {

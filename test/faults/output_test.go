@@ -149,20 +149,22 @@ func TestFullPipeDoesNotHoldUpTheClose(t *testing.T) {
 		for range 1000 {
 			w.log.Load().Info("still here")
 		}
-		return nil
+		return w.log.Load().Sync()
 	}
+	users := app.WithLogger(stderrLogger(zap.DebugLevel))
 	fxConsole := app.Fx(fx.WithLogger(func() fxevent.Logger { return &consoleOnceStarted{} }))
 	for name, test := range map[string]struct {
 		plot
 		code int
 	}{
-		"ebb's lines":                    {plot: plot{}},
-		"ebb's lines in a user's logger": {plot: plot{}.with(app.WithLogger(stderrLogger(zap.DebugLevel)))},
-		"fx's events":                    {plot: plot{fx: true}.with(fxConsole)},
-		"a closer's lines":               {plot: plot{site: inStop, fault: chatter}},
-		"a loop that is stuck in a line": {plot: plot{site: inRun, fault: chatter}},
-		"the report of a failure":        {plot: plot{site: inStop, fault: panics}, code: 1},
-		"the last words":                 {plot: plot{site: inStop, fault: panics}.with(app.WithLogger(zap.NewNop())), code: 1},
+		"ebb's lines":                         {plot: plot{}},
+		"ebb's lines in a user's logger":      {plot: plot{}.with(users)},
+		"fx's events":                         {plot: plot{fx: true}.with(fxConsole)},
+		"a closer's lines":                    {plot: plot{site: inStop, fault: chatter}},
+		"a closer's lines in a user's logger": {plot: plot{site: inStop, fault: chatter}.with(users)},
+		"a loop that is stuck in a line":      {plot: plot{site: inRun, fault: chatter}},
+		"the report of a failure":             {plot: plot{site: inStop, fault: panics}, code: 1},
+		"the last words":                      {plot: plot{site: inStop, fault: panics}.with(app.WithLogger(zap.NewNop())), code: 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -172,10 +174,13 @@ func TestFullPipeDoesNotHoldUpTheClose(t *testing.T) {
 			c.exits(test.code).closedAll()
 		})
 	}
-	t.Run("the line of a Fatal", func(t *testing.T) {
-		t.Parallel()
-		spawn(t, plot{site: inTask, fault: logsFatal}.main, fullPipe(t)).exits(1).closedAll()
-	})
+	fatal := plot{site: inTask, fault: logsFatal}
+	for name, p := range map[string]plot{"a Fatal": fatal, "a Fatal in a user's logger": fatal.with(users)} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			spawn(t, p.main, fullPipe(t)).exits(1).closedAll()
+		})
+	}
 }
 
 func TestEachStepIsLoggedAtDebugLevel(t *testing.T) {
