@@ -176,25 +176,31 @@ func TestTwoApplicationsBothCloseBeforeTheExit(t *testing.T) {
 	}
 }
 
-func TestFatalInOneApplicationClosesTheOther(t *testing.T) {
+func TestFatalInOneApplicationEndsTheOther(t *testing.T) {
 	t.Parallel()
 	// The one that logs is slow to close, and handles no signals.
 	fatal := func() {
-		must(app.New(
-			named("slow", 300*time.Millisecond, nil),
-			app.Task(func(log *zap.Logger) { log.Fatal(plantedText) }),
-		).Start(context.Background()))
+		logged := make(chan struct{})
+		a := app.New(named("slow", 300*time.Millisecond, nil), app.Task(func(log *zap.Logger) {
+			defer close(logged)
+			log.Fatal(plantedText)
+		}))
+		must(a.Start(context.Background()))
+		<-logged
 	}
-	for name, main := range map[string]func(app.Option){
-		"in Main": func(o app.Option) { app.Main(o) },
-		"in Run":  func(o app.Option) { must(app.New(o).Run(context.Background())) },
+	quick := named("quick", 0, nil)
+	for name, main := range map[string]func(){
+		"that would go on": func() {
+			app.Main(quick, app.Task(func(ctx context.Context) { fatal(); <-ctx.Done() }))
+		},
+		"whose Main would exit first":  func() { app.Main(quick, app.Task(fatal)) },
+		"whose Run would return first": func() { runBriefly(quick, app.Task(fatal)) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			o := spawn(t, func() {
-				main(app.Options(named("quick", 0, nil), app.Task(func(ctx context.Context) { go fatal(); <-ctx.Done() })))
-			}).exits(1)
-			o.said("closed slow", "closed quick")
+			o := spawn(t, main).exits(1)
+			o.said("closed slow")
+			o.said("closed quick")
 		})
 	}
 }
