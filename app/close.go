@@ -11,6 +11,7 @@ import (
 
 	"github.com/ebb/ebb/events"
 	"github.com/ebb/ebb/internal/step"
+	"github.com/ebb/ebb/internal/wiring"
 )
 
 // closeRequest is why the application is closing.
@@ -111,7 +112,7 @@ const laterSteps = 4
 func (a *App) close(request closeRequest, interrupted *transition) {
 	p := a.parts()
 	budget := step.Budget{Total: p.steps.CloseTimeout, Deadline: request.at.Add(p.steps.CloseTimeout)}
-	if len(p.plan.Mistakes) == 0 {
+	if _, miswired := errors.AsType[wiring.Mistakes](request.cause); !miswired {
 		a.inform("closing", zap.String("reason", request.reason))
 	}
 	if interrupted != nil {

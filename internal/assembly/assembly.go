@@ -46,12 +46,12 @@ type Assembly struct {
 	abort    context.CancelCauseFunc
 	resolver *step.Call // the goroutine that fx runs on
 	failure  error      // of the function that it last ran
-	launched sync.WaitGroup
 	errs     step.Errors
 
 	mu         sync.Mutex   // guards the rest and the components, and is never held around user code
 	components []*Component // byEntry, followed by those for fx's hooks
 	owners     traits.Owners
+	launched   []*Component // blocking constructors
 	added      int
 	newest     *Component
 	first      bool // the First components are still being built

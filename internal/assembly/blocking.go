@@ -23,10 +23,11 @@ func (a *Assembly) takesFuture(e *wiring.Entry, n *wiring.Need) bool {
 }
 
 func (a *Assembly) launch(c *Component, asked []reflect.Value) {
+	c.future = make(chan struct{})
 	a.mu.Lock()
 	aborted := a.ctx.Err() != nil
 	if !aborted {
-		a.launched.Add(1)
+		a.launched = append(a.launched, c)
 	}
 	a.mu.Unlock()
 	if aborted {
@@ -34,9 +35,7 @@ func (a *Assembly) launch(c *Component, asked []reflect.Value) {
 	}
 
 	label, asked := c.label("build"), slices.Clone(asked)
-	c.future = make(chan struct{})
 	go func() {
-		defer a.launched.Done()
 		defer close(c.future)
 		if !a.redeemFutures(c.Entry, asked) {
 			return
@@ -87,8 +86,11 @@ func (a *Assembly) await(c *Component) {
 // awaitLaunched is called once nothing more can be launched.
 func (a *Assembly) awaitLaunched() {
 	a.mu.Lock()
-	a.mu.Unlock() //nolint:staticcheck,gocritic // waits for a launch that began before the abort
-	a.launched.Wait()
+	launched := a.launched
+	a.mu.Unlock()
+	for _, c := range launched {
+		<-c.future
+	}
 }
 
 // lastingContext returns a context that ends with the build until keep is

@@ -19,6 +19,7 @@ type Component struct {
 
 	asked     []reflect.Value // what dig gave a function that runs after fx has finished
 	gathered  bool
+	given     bool // dig has been given its values; used only on the resolver
 	args      []reflect.Value
 	values    []reflect.Value     // one for each output, once built
 	sequence  int                 // its place among those added to the graph, from 1

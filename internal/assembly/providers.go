@@ -1,6 +1,7 @@
 package assembly
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 
@@ -101,6 +102,10 @@ func (a *Assembly) provider(c *Component) any {
 	gives, from := outputs(c.Entry)
 	return signature.Make(a.inputs(c.Entry), gives, func(asked []reflect.Value) ([]reflect.Value, error) {
 		a.enterOwnFunction()
+		if c.given {
+			return a.giveAgain(c, from)
+		}
+		c.given = true
 		if a.failure = a.callInline(c, "build", asked); a.failure != nil {
 			return nil, a.failure
 		}
@@ -108,11 +113,26 @@ func (a *Assembly) provider(c *Component) any {
 	})
 }
 
+var errDecoratorCycle = errors.New("it adds to a group, and is in a dependency cycle through a decorator and a function inside app.Fx")
+
+// giveAgain is for a constructor that a decorator of one of its inputs depends
+// on, which dig calls once beneath the decorator and once more after it.
+func (a *Assembly) giveAgain(c *Component, from func([]reflect.Value) []reflect.Value) ([]reflect.Value, error) {
+	if slices.ContainsFunc(c.Entry.Offers, func(o *wiring.Offer) bool { return o.Slot.Group != "" }) {
+		a.resolver.Relabel(c.label("build"))
+		a.failure = errDecoratorCycle // dig would add its members twice
+		return nil, a.failure
+	}
+	return from(c.values), nil
+}
+
 func (a *Assembly) launcher(c *Component) any {
 	future := futureKey(c.Entry)
 	return signature.Make(a.inputs(c.Entry), []signature.Output{{Key: future}}, func(asked []reflect.Value) ([]reflect.Value, error) {
 		a.enterOwnFunction()
-		a.launch(c, asked)
+		if c.future == nil { // see giveAgain
+			a.launch(c, asked)
+		}
 		return []reflect.Value{reflect.Zero(future.Type)}, nil
 	})
 }
@@ -121,7 +141,11 @@ func (a *Assembly) awaiter(c *Component) any {
 	gives, from := outputs(c.Entry)
 	return signature.Make([]signature.Input{{Key: futureKey(c.Entry)}}, gives, func([]reflect.Value) ([]reflect.Value, error) {
 		a.enterOwnFunction()
+		if c.given {
+			return a.giveAgain(c, from)
+		}
 		a.await(c)
+		c.given = true
 		return from(c.values), nil
 	})
 }
