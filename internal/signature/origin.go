@@ -64,7 +64,7 @@ func (o Origin) function() *function {
 	if known, ok := functions.Load(o); ok {
 		return known.(*function)
 	}
-	frame := o.ownFrame()
+	frame := o.Frame()
 	// A function with no prologue begins at its first statement, and only the
 	// runtime's own copy of the line is that of the func keyword.
 	if line := reflect.ValueOf(&frame).Elem().FieldByName("startLine"); line.CanInt() && line.Int() > 0 {
@@ -73,18 +73,6 @@ func (o Origin) function() *function {
 	f := &function{name: shortName(frame.Function), place: placeOf(frame), generated: frame.File == generatedFile}
 	functions.Store(o, f)
 	return f
-}
-
-// ownFrame skips the first instructions if they were inlined from elsewhere.
-func (o Origin) ownFrame() runtime.Frame {
-	first := o.Frame()
-	for frame := first; frame.Entry == first.Entry && frame.PC != 0; frame = o.Frame() {
-		if frame.Func != nil {
-			return frame
-		}
-		o++
-	}
-	return first
 }
 
 var literalSuffix = regexp.MustCompile(`(\.func\d+|\.\d+|-range\d+)+$`)

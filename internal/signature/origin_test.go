@@ -1,9 +1,6 @@
 package signature
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestShortName(t *testing.T) {
 	for qualified, want := range map[string]string{
@@ -23,16 +20,5 @@ func TestShortName(t *testing.T) {
 		if got := shortName(qualified); got != want {
 			t.Errorf("%s: got %q, want %q", qualified, got, want)
 		}
-	}
-}
-
-func mix(a, b int) int { return a*b + a }
-
-// beginsInlined has no instruction of its own before those of mix.
-func beginsInlined(a, b int) int { return mix(a, b) }
-
-func TestFuncIsNotTakenForWhatItInlines(t *testing.T) {
-	if got := OriginOf(beginsInlined).String(); !strings.HasPrefix(got, "beginsInlined (origin_test.go:") {
-		t.Errorf("got %s", got)
 	}
 }

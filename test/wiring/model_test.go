@@ -46,6 +46,8 @@ func (s source) scope() string {
 type model struct {
 	roles   []*role
 	mistake string // the first that was found
+	// inCycles lists the kind of each function that is in a cycle.
+	inCycles []kind
 	// gets lists the sources of each of a function's inputs.
 	gets map[*function][][]source
 	runs map[*function]bool
@@ -101,6 +103,7 @@ func resolve(s scenario) *model {
 	for _, r := range m.roles {
 		if m.reaches(r.runs, r.runs, map[*function]bool{}) {
 			m.fail("%d is in a cycle", r.runs.id)
+			m.inCycles = append(m.inCycles, r.runs.kind)
 		}
 		if m.eager(r) {
 			m.runs[r.runs] = true

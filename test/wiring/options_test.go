@@ -248,6 +248,25 @@ func TestDecorate(t *testing.T) {
 	})
 }
 
+// fx lets a decorator depend on a user of what it decorates, and may then ask
+// for that user twice.
+func TestCycleThroughFxDecoratorBuildsOnce(t *testing.T) {
+	decorated := app.Options(app.Supply(&resA{name: "a"}), app.Fx(fx.Decorate(func(a *resA, _ *resB) *resA { return a }), fx.Invoke(func(*resB) {})))
+	user := func(j *journal, _ *resA) *resB { return openB("b")(j) }
+	runAll(t, map[string]expect{
+		"plain": given(decorated, app.Provide(user)).then("open b", "close b"),
+		"blocking": given(decorated, app.Provide(func(_ context.Context, j *journal, a *resA) *resB { return user(j, a) })).
+			then("open b", "close b"),
+	})
+
+	t.Run("a member of a group is refused, since it would be there twice", func(t *testing.T) {
+		j := &journal{}
+		member := fx.Annotate(func(j *journal, a *resA) (*resB, *resC) { return user(j, a), nil }, fx.ResultTags("", `group:"g"`))
+		testkit.ErrorContains(t, quiet(app.Supply(j), decorated, app.Provide(member)).Start(t.Context()), "cycle", "options_test.go:")
+		j.Expect(t, "open b", "close b")
+	})
+}
+
 func TestDependsOn(t *testing.T) {
 	runAll(t, map[string]expect{
 		"orders all three steps": given(

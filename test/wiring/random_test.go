@@ -197,7 +197,23 @@ func (m *model) journal() (entries []string) {
 	return entries
 }
 
+func (m *model) ranAtMostOnce(got []string) error {
+	count := func(prefix string) int {
+		return len(slices.DeleteFunc(slices.Clone(got), func(entry string) bool { return !strings.HasPrefix(entry, prefix) }))
+	}
+	for _, r := range m.roles {
+		f := r.runs
+		if runs := count(fmt.Sprintf("run %d ", f.id)); !f.inFx() && (runs > 1 || count(fmt.Sprintf("close %d.", f.id)) != runs*len(closes(f))) {
+			return fmt.Errorf("%d ran twice, or was not closed once: %q", f.id, got)
+		}
+	}
+	return nil
+}
+
 func (m *model) compare(got []string, err error) error {
+	if got != nil && slices.Contains(m.inCycles, fxProvider) && slices.Contains(m.inCycles, decorator) {
+		return m.ranAtMostOnce(got) // fx allows such a cycle, and may run its own provider twice
+	}
 	if m.mistake != "" {
 		if err == nil || !strings.Contains(err.Error(), "wiring mistake") || strings.Contains(err.Error(), "makeFuncStub") || got != nil {
 			return fmt.Errorf("want a mistake, as %s; got %q and: %w", m.mistake, got, err)

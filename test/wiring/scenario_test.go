@@ -66,19 +66,26 @@ type scenario struct {
 type generator struct {
 	*rand.Rand
 	scenario
+	types int // the fewer, the more the functions meet
 }
 
 func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
 func pick[T any](g *generator, from ...T) T { return from[g.IntN(len(from))] }
 
-func (g *generator) key(types int) key { return key{g.IntN(types), pick(g, "", "", "x")} }
+func (g *generator) concreteKey() key { return key{g.IntN(g.types), pick(g, "", "", "x")} }
+
+func (g *generator) key() key {
+	k := g.concreteKey()
+	k.typ = pick(g, k.typ, k.typ, k.typ, k.typ, typeStore, typePlugin)
+	return k
+}
 
 // generate mostly keeps what leaves the wiring valid, since a random one
 // hardly ever is.
 func generate(seed uint64) scenario {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
-	g.withFx = g.oneIn(3)
+	g.withFx, g.types = g.oneIn(3), pick(g, 1, 2, 4, concreteTypes)
 	careless := g.oneIn(3)
 	keep := func(mayBreak bool) bool {
 		return resolve(g.scenario).mistake == "" || mayBreak && careless && g.oneIn(25)
@@ -97,7 +104,7 @@ func generate(seed uint64) scenario {
 		if f.kind == supply {
 			continue
 		}
-		in := input{g.key(typeAll), g.oneIn(8)}
+		in := input{g.key(), g.oneIn(8)}
 		if g.oneIn(5) {
 			in = input{key: key{typ: typeGroup}}
 		} else if g.oneIn(5) && !f.inFx() {
@@ -112,7 +119,7 @@ func generate(seed uint64) scenario {
 }
 
 func (g *generator) function(id int) *function {
-	f := &function{id: id, module: pick(g, "/", "/", "/a/", "/a/b/", "/a/b/c/", "/d/"), outputs: []key{g.key(concreteTypes)}}
+	f := &function{id: id, module: pick(g, "/", "/", "/a/", "/a/b/", "/a/b/c/", "/d/"), outputs: []key{g.concreteKey()}}
 	f.kind = pick(g, constructor, constructor, constructor, constructor, constructor, supply, decorator, decorator, override, invoke)
 	if g.withFx && g.oneIn(5) {
 		f.kind, f.module = pick(g, fxProvider, fxInvoke), "/"
@@ -125,12 +132,12 @@ func (g *generator) function(id int) *function {
 	case supply:
 		f.private = f.module != "/" && g.oneIn(2)
 	case decorator:
-		f.outputs = []key{pick(g, g.key(typeAll), g.key(typeAll), g.key(typeAll), key{typ: typeAll}, key{typ: typeGroup})}
-		if second := g.key(typeAll); g.oneIn(4) && second != f.outputs[0] {
+		f.outputs = []key{pick(g, g.key(), g.key(), g.key(), key{typ: typeAll}, key{typ: typeGroup})}
+		if second := g.key(); g.oneIn(4) && second != f.outputs[0] {
 			f.outputs = append(f.outputs, second)
 		}
 		for _, k := range f.outputs {
-			if g.withFx || !g.oneIn(5) {
+			if g.withFx || !g.oneIn(3) {
 				f.inputs = append(f.inputs, input{key: k})
 			}
 		}
@@ -142,7 +149,7 @@ func (g *generator) function(id int) *function {
 			break
 		}
 		if g.oneIn(3) {
-			f.outputs = append(f.outputs, pick(g, g.key(concreteTypes), key{typ: typeGroup}))
+			f.outputs = append(f.outputs, pick(g, g.concreteKey(), key{typ: typeGroup}))
 		}
 		if g.oneIn(4) {
 			f.as = pick(g, []int{typeStore}, []int{typePlugin}, []int{typeStore, typePlugin})
