@@ -172,7 +172,7 @@ func sortedSet(ids []int) []int {
 }
 
 // handover is how soon after a dependency ends a constructor has to begin to
-// be taken for waiting on it, though something else ended in between.
+// be taken for waiting on it, though something that ran beside it ended later.
 const handover = time.Millisecond
 
 // inferBuildOrder sets Build.After. Nothing pauses between functions, so each
@@ -194,8 +194,9 @@ func inferBuildOrder(components []ComponentInfo) {
 		if before == 0 {
 			continue
 		}
-		c.Build.After = ended[before-1].ID
-		best := began.Add(-handover)
+		latest := ended[before-1]
+		c.Build.After = latest.ID
+		best := slices.MaxFunc([]time.Time{began.Add(-handover), latest.Build.Begin}, time.Time.Compare)
 		for _, id := range c.DependsOn {
 			if d := components[id].Build; d.End.After(d.Begin) && d.End.After(best) && !d.End.After(began) {
 				c.Build.After, best = id, d.End

@@ -176,11 +176,12 @@ func TestGraphTellsWhatHeldAConstructorUp(t *testing.T) {
 			func(context.Context) *graphStore { time.Sleep(time.Second); return &graphStore{} },
 			func(context.Context) *graphMailer { time.Sleep(time.Second); return &graphMailer{} },
 			func(*graphStore) *graphRepo { time.Sleep(time.Second); return &graphRepo{} },
-			func() *graphServer { time.Sleep(time.Second); return &graphServer{} },
+			func() *graphOrders { time.Sleep(time.Microsecond); return &graphOrders{} },
+			func(*graphRepo) *graphServer { time.Sleep(time.Second); return &graphServer{} },
 		))
 		testkit.NoError(t, a.Start(t.Context()))
 		g := a.Graph()
-		expectSame(t, "build path", heldUpBy(g, infoOf(t, g, "Server"), buildOf), []string{"Repo", "Store"})
+		expectSame(t, "build path", heldUpBy(g, infoOf(t, g, "Server"), buildOf), []string{"Orders", "Repo", "Store"})
 		testkit.NoError(t, a.Close(t.Context()))
 	})
 }

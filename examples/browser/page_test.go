@@ -58,6 +58,7 @@ func TestPageFollowsAnApplicationToItsEnd(t *testing.T) {
 
 	a.Shutdown(nil)
 	b.shows("#close .awaited", "stop *shop.outbox")
+	b.counts(".node.closed", 8)
 	b.shows(".node.closing", "*shop.outbox")
 	b.shows("#detail", "closed")
 	b.do(chromedp.Click(chromedp.CSS("h1")))

@@ -7,6 +7,7 @@ import (
 
 const (
 	mostColumns = 6
+	mostHeight  = 720
 	fullWidth   = 1240 // that the gaps between columns grow to fill
 	leastGap    = 32
 	mostGap     = 130
@@ -35,10 +36,11 @@ func newLayout(components []*component, edges []edge) *layout {
 			l.rows[r.ID] = r
 		}
 	}
-	uses := map[*box][]*box{}
+	uses, linked := map[*box][]*box{}, map[*box]bool{}
 	for _, e := range edges {
-		from := l.rows[e.From].box
-		uses[from] = append(uses[from], l.rows[e.To].box)
+		if from, to := l.rows[e.From].box, l.rows[e.To].box; from != to {
+			uses[from], linked[from], linked[to] = append(uses[from], to), true, true
+		}
 	}
 	depthOf := depths(uses)
 	deepest, tallest, heights := 0, 0, map[int]int{}
@@ -48,15 +50,39 @@ func newLayout(components []*component, edges []edge) *layout {
 		deepest, tallest = max(deepest, depth), max(tallest, heights[depth])
 	}
 	slices.SortStableFunc(l.boxes, func(a, b *box) int { return depthOf(b) - depthOf(a) })
-
-	if deepest < mostColumns && tallest <= mostRows*rowHeight+headHeight+2*boxGap {
-		for _, b := range l.boxes {
+	if deepest >= mostColumns || tallest > mostHeight {
+		l.pack()
+		return l
+	}
+	for _, b := range l.boxes {
+		if linked[b] {
 			l.add(b, deepest-depthOf(b))
 		}
-	} else {
-		l.pack()
+	}
+	for _, b := range l.boxes {
+		if !linked[b] {
+			l.add(b, l.shortestColumn())
+		}
 	}
 	return l
+}
+
+func (l *layout) shortestColumn() (shortest int) {
+	for i := range l.columns {
+		if foot(l.columns[i]) <= foot(l.columns[shortest]) {
+			shortest = i
+		}
+	}
+	return shortest
+}
+
+// foot returns where the next box of a column would go.
+func foot(column []*box) int {
+	if len(column) == 0 {
+		return 0
+	}
+	last := column[len(column)-1]
+	return last.Y + last.Height + boxGap
 }
 
 // pack fills columns of even height in order of depth, for a graph that is too
@@ -77,11 +103,8 @@ func (l *layout) add(b *box, column int) *box {
 	for len(l.columns) <= column {
 		l.columns = append(l.columns, nil)
 	}
-	if above := l.columns[column]; len(above) > 0 {
-		last := above[len(above)-1]
-		b.Y = last.Y + last.Height + boxGap
-	}
-	b.column, l.columns[column] = column, append(l.columns[column], b)
+	b.column, b.Y = column, foot(l.columns[column])
+	l.columns[column] = append(l.columns[column], b)
 	return b
 }
 

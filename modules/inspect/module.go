@@ -22,8 +22,8 @@ type Config struct {
 	// Listener, if not nil, is served in place of Addr. The module closes it.
 	Listener net.Listener
 	// File, if not empty, is replaced atomically by the page at the end of the
-	// close, after a failed start too. It is left alone if an app.First component
-	// failed to be built or to start, as a lock does when another copy holds it.
+	// close, after a failed start too. It is left alone if the start ended among
+	// the app.First components, as it does when another copy holds a lock.
 	File string
 	// FileOnly writes File and serves nothing.
 	FileOnly bool

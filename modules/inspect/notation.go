@@ -60,7 +60,7 @@ func mermaidEntities(text string) string {
 
 func (n notation) write(w io.Writer, s *snapshot) error {
 	out := bufio.NewWriter(w)
-	out.WriteString(n.begin)
+	fmt.Fprint(out, n.begin)
 	drawn := s.drawn()
 	for i, m := range modulesOf(drawn) {
 		if m.Path != "" {
@@ -70,7 +70,7 @@ func (n notation) write(w io.Writer, s *snapshot) error {
 			fmt.Fprintf(out, n.node, c.ID, n.escape(printable(c.Name)))
 		}
 		if m.Path != "" {
-			out.WriteString(n.endModule)
+			fmt.Fprint(out, n.endModule)
 		}
 	}
 	for _, e := range edgesAmong(drawn) {
@@ -87,6 +87,6 @@ func (n notation) write(w io.Writer, s *snapshot) error {
 			fmt.Fprintf(out, n.critical, c.ID)
 		}
 	}
-	out.WriteString(n.end)
+	fmt.Fprint(out, n.end)
 	return out.Flush()
 }

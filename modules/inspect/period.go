@@ -18,7 +18,8 @@ type period struct {
 	// Other is the work that is no component's stage.
 	Other []*step `json:"otherSteps,omitempty"`
 
-	all []*step
+	all   []*step
+	least duration // that a notable step takes
 }
 
 // stageOf picks one of a component's stages.
@@ -84,6 +85,7 @@ func (s *snapshot) period(within lifecycle.Span, other []*step, kinds ...stageOf
 		}
 	}
 	p.markOther()
+	p.least = p.leastNotable()
 	slices.SortStableFunc(p.CriticalPath, byTime)
 	slices.SortStableFunc(p.all, byTime)
 	return p
@@ -134,10 +136,28 @@ func byTime(a, b *step) int { return cmp.Or(a.Begin.Compare(b.Begin), cmp.Compar
 // byEnd puts the longer last, of two that end together or are both running.
 func byEnd(a, b *step) int { return cmp.Or(a.end().Compare(b.end()), cmp.Compare(a.Took, b.Took)) }
 
-// notable reports whether a step is worth a reader's attention. However many
-// steps the critical path has, those left out add up to a fifth at most.
+// leastNotable is a hundredth of the period, or less if that is what it takes to
+// explain four fifths of the critical path.
+func (p *period) leastNotable() duration {
+	var total, hidden duration
+	for _, s := range p.CriticalPath {
+		total += s.Took
+	}
+	for _, s := range slices.Backward(longestFirst(p.CriticalPath)) {
+		if hidden += s.Took; hidden > total/5 {
+			return min(s.Took, p.Took/100)
+		}
+	}
+	return p.Took / 100
+}
+
+// notable reports whether a step takes a real part of the time.
 func (p *period) notable(s *step) bool {
-	return s.Running || s.Error != "" || s.Took > 0 && s.Took >= p.Took/duration(max(100, 5*len(p.CriticalPath)))
+	return s.Running || s.Took >= p.least && !s.Took.Negligible()
+}
+
+func longestFirst(steps []*step) []*step {
+	return slices.SortedStableFunc(slices.Values(steps), func(a, b *step) int { return cmp.Compare(b.Took, a.Took) })
 }
 
 func (p *period) notablePath() []*step {
@@ -146,7 +166,6 @@ func (p *period) notablePath() []*step {
 
 // Slowest returns the longest steps of the critical path, longest first.
 func (p *period) Slowest(most int) []*step {
-	steps := p.notablePath()
-	slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(b.Took, a.Took) })
+	steps := longestFirst(p.notablePath())
 	return steps[:min(most, len(steps))]
 }

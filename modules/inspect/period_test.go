@@ -89,6 +89,22 @@ func TestCriticalPathEndsAtWhatIsAwaited(t *testing.T) {
 	})
 }
 
+func TestManyShortStepsAreShownUnlessOneDwarfsThem(t *testing.T) {
+	for longest, want := range map[time.Duration]int{time.Second: 201, time.Hour: 1} {
+		synctest.Test(t, func(t *testing.T) {
+			opts := []app.Option{app.StartTimeout(2 * time.Hour), app.Provide(func() int { time.Sleep(longest); return 0 })}
+			for i := range 200 {
+				opts = append(opts, app.Component(func() int { time.Sleep(time.Second); return 0 }, app.Named(fmt.Sprint(i))))
+			}
+			a := servingtest.New(t, opts...)
+			testkit.NoError(t, a.Start(t.Context()))
+			if got := strings.Count(export(t, a.Graph(), inspect.Text), "s build int"); got != want {
+				t.Errorf("beside a step of %v, %d are shown, not %d", longest, got, want)
+			}
+		})
+	}
+}
+
 func TestStopIsShownUntilTheNextStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		a := servingtest.New(t, uneven)

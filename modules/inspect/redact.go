@@ -25,7 +25,7 @@ func redact(err error) string {
 	}
 	if reflect.TypeOf(err) == joinedType {
 		var texts []string
-		for _, each := range err.(interface{ Unwrap() []error }).Unwrap() { //nolint:errorlint // only the outermost join
+		for _, each := range err.(interface{ Unwrap() []error }).Unwrap() {
 			texts = append(texts, redact(each))
 		}
 		return strings.Join(texts, "\n")

@@ -34,7 +34,7 @@ func writeText(w io.Writer, s *snapshot) error {
 	out := bufio.NewWriter(w)
 	for i, tree := range trees {
 		if i > 0 {
-			out.WriteString("\n")
+			fmt.Fprintln(out)
 		}
 		tree.write(out, "", "")
 	}

@@ -1,10 +1,6 @@
 package inspect
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // mostBars is how many steps off the critical path a timeline shows at first.
 const mostBars = 12
@@ -45,15 +41,18 @@ func (p *period) Timeline() timeline {
 	}
 
 	shown, room := map[*step]bool{}, mostBars
-	for _, s := range slices.SortedStableFunc(slices.Values(p.all), func(a, b *step) int { return cmp.Compare(b.Took, a.Took) }) {
-		if shown[s] = p.notable(s); shown[s] && !s.Critical && !s.Running && s.Error == "" {
-			shown[s], room = room > 0, room-1
+	for _, s := range longestFirst(p.all) {
+		switch {
+		case s.Error != "" || s.Running || s.Critical && p.notable(s):
+			shown[s] = true
+		case p.notable(s) && room > 0:
+			shown[s], room = true, room-1
 		}
 	}
 	for _, s := range p.all {
 		b := bar{step: s, X: min(p.Share(duration(s.Begin.Sub(p.Begin))), 100-thinnest)}
 		b.Width = min(max(p.Share(s.Took), thinnest), 100-b.X)
-		if shown[s] && s.Critical {
+		if s.Critical && !s.Took.Negligible() {
 			t.Path = append(t.Path, b)
 		}
 		if shown[s] {

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -61,6 +62,8 @@ func (c *component) Placing() string {
 		parts = append(parts, "default")
 	case *c.Phase == lifecycle.PhaseLate:
 		parts = append(parts, "late")
+	case *c.Phase == math.MinInt:
+		parts = append(parts, "lowest")
 	default:
 		parts = append(parts, strconv.Itoa(int(*c.Phase)))
 	}
