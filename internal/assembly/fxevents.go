@@ -16,12 +16,12 @@ import (
 // FxFunc is a function inside the fx options, as fx's events name it.
 type FxFunc struct {
 	fxbridge.ID
-	Gives string           // its first type, if it is a provider that has no namesake
-	Site  signature.Origin // where it appended a hook
+	fxbridge.Namesake
+	Site signature.Origin // where it appended a hook
 }
 
 func (f FxFunc) String() string {
-	text := f.Name
+	text := f.Short()
 	if f.Gives != "" {
 		text = f.Gives + " from " + text
 	}
@@ -36,7 +36,7 @@ type fxProgress struct {
 	lifecycle fxbridge.Lifecycle
 
 	// Used only on the resolver.
-	gives    map[fxbridge.ID]string
+	forecast map[fxbridge.ID][]fxbridge.Namesake // those still to run
 	invoking fxRun
 
 	// Guarded by the assembly's mu.
@@ -58,7 +58,6 @@ func (a *Assembly) followFx(event fxevent.Event) {
 	switch e := event.(type) {
 	case *fxevent.Provided:
 		a.exitIfRefused(e.Err)
-		a.noteProvider(fxbridge.ID{Name: e.ConstructorName, Module: e.ModuleName}, e.OutputTypeNames)
 	case *fxevent.Supplied:
 		a.exitIfRefused(e.Err)
 	case *fxevent.Decorated:
@@ -96,23 +95,15 @@ func (a *Assembly) exitIfRefused(err error) {
 	}
 }
 
-func (a *Assembly) noteProvider(id fxbridge.ID, keys []string) {
-	if a.fx.gives == nil {
-		a.fx.gives = map[fxbridge.ID]string{}
-	}
-	if _, namesake := a.fx.gives[id]; namesake || len(keys) == 0 {
-		a.fx.gives[id] = ""
-	} else {
-		a.fx.gives[id] = keys[0]
-	}
-}
-
 // fxRunOf returns zero for ebb's functions, which label themselves, and fx's.
 func (a *Assembly) fxRunOf(action string, id fxbridge.ID) fxRun {
 	if id.Plumbing() || id.InFx() {
 		return fxRun{}
 	}
-	fn := FxFunc{ID: id, Gives: a.fx.gives[id]}
+	fn := FxFunc{ID: id}
+	if next := a.fx.forecast[id]; len(next) > 0 {
+		fn.Namesake, a.fx.forecast[id] = next[0], next[1:]
+	}
 	return fxRun{FxFunc: fn, label: step.Label{Action: action, Subject: fn.String()}}
 }
 

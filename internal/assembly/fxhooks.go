@@ -1,8 +1,6 @@
 package assembly
 
 import (
-	"cmp"
-
 	"github.com/ebb/ebb/internal/fxbridge"
 	"github.com/ebb/ebb/lifecycle"
 )
@@ -27,12 +25,13 @@ func (a *Assembly) adoptLateFxHooks(batch fxbridge.Batch) {
 // is zero if they were appended through a Lifecycle that somebody kept.
 func (a *Assembly) addFx(run fxRun, batch fxbridge.Batch, failure error) {
 	c := &Component{Record: Record{FxFunc: run.FxFunc, Built: instant(), Failed: failure}}
+	name := run.label.Subject
 	if run.Name != "" {
 		c.Built.Begin = run.began
 	} else {
 		c.FxFunc.Name = batch[0].Caller.Frame().Function + "()"
+		name = c.FxFunc.String()
 	}
-	name := cmp.Or(run.label.Subject, c.FxFunc.Name)
 	if len(batch) > 0 && !batch[0].Annotation() {
 		c.FxFunc.Site = batch[0].Caller
 		name += ", hook at " + c.FxFunc.Site.Place()

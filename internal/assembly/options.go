@@ -19,6 +19,7 @@ func (a *Assembly) runFx() error {
 		if mistake := survey.Check(options); mistake != nil {
 			return refused{wiring.Mistakes{mistake}}
 		}
+		a.fx.forecast = survey.Forecast()
 		a.prepareFxEdges(survey)
 		defer a.adoptFxHooks(a.adoptLateFxHooks)
 	}

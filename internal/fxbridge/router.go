@@ -77,7 +77,7 @@ func (r *router) LogEvent(event fxevent.Event) {
 // runOf credits ebb with the decorators that stand for app.Decorate, which have
 // to be outside its module.
 func runOf(kind string, id ID) ID {
-	if kind == "decorate" && id == (ID{Name: "reflect.makeFuncStub()"}) {
+	if kind == "decorate" && id == (ID{Name: stubName}) {
 		id.Module = ModuleName
 	}
 	return id
@@ -85,6 +85,22 @@ func runOf(kind string, id ID) ID {
 
 // Plumbing reports whether the function is one of ebb's own.
 func (id ID) Plumbing() bool { return id.Module == ModuleName || inEbb(id.Name) }
+
+// stubName is the name of every function that reflection made.
+const stubName = "reflect.makeFuncStub()"
+
+// Short returns the function's name without its import path and annotations.
+func (id ID) Short() string {
+	if strings.HasPrefix(id.Name, "stub(") { // fx.Supply or fx.Replace
+		return "an fx value"
+	}
+	name, _, _ := strings.Cut(id.Name, "()")
+	name = name[strings.LastIndexAny(name, "/ ")+1:]
+	if name = strings.TrimPrefix(name, "fx.Annotate(") + "()"; name == stubName {
+		return "a generated function"
+	}
+	return name
+}
 
 // InFx reports whether the function is one of fx's own.
 func (id ID) InFx() bool { return inFx(id.Name) }

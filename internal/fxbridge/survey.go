@@ -22,6 +22,7 @@ type Survey struct {
 	decorators map[signature.Key][]*function
 	unread     []*function // those that fx will probably refuse
 	clash      *clash      // the first
+	brackets   int
 }
 
 // clash is a key with two providers in one module.
@@ -34,6 +35,8 @@ type clash struct {
 type scope struct {
 	name   string
 	parent *scope
+	// These count the modules' brackets up to this one's.
+	opened, closed int
 }
 
 func (s *scope) within(outer *scope) bool {
@@ -82,6 +85,10 @@ func NewSurvey(options []fx.Option) *Survey {
 }
 
 func (s *Survey) readModule(options []fx.Option, in *scope) {
+	s.brackets++
+	in.opened = s.brackets
+	defer func() { s.brackets++; in.closed = s.brackets }()
+
 	var logger fx.Option // of several, the last wins
 	for option := range flatten(options) {
 		switch t := reflect.TypeOf(option); {
