@@ -1,3 +1,5 @@
+//go:build unix
+
 // Package faults tests the promise from outside: real processes are made to
 // fail in every way, and are sent real signals.
 //
@@ -75,6 +77,16 @@ func awaitParent() {
 	if _, err := os.Stdin.Read(make([]byte, 1)); err != nil {
 		os.Exit(99) // the parent is gone
 	}
+}
+
+// awaitSignal calls cause, and returns when sig has reached the process. That
+// can be long after it was sent.
+func awaitSignal(sig os.Signal, cause func()) {
+	seen := make(chan os.Signal, 1)
+	signal.Notify(seen, sig)
+	defer signal.Stop(seen)
+	cause()
+	<-seen
 }
 
 // hang is a function of its own so that it can be found in a stack.

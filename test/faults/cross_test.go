@@ -1,10 +1,11 @@
+//go:build unix
+
 package faults
 
 import (
 	"context"
 	"fmt"
 	"slices"
-	"syscall"
 	"testing"
 
 	"github.com/ebb/ebb/internal/testkit"
@@ -109,8 +110,7 @@ func (c cell) run(t *testing.T) {
 		t.Parallel()
 		child := spawn(t, c.plot().main)
 		if c.signalled {
-			child.signalAfter("struck", syscall.SIGTERM)
-			child.proceed()
+			terminateAtSite(child)
 		}
 		o := child.exits(c.exitCode())
 		o.keptPromise()

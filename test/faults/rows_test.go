@@ -1,3 +1,5 @@
+//go:build unix
+
 package faults
 
 import (
@@ -31,10 +33,7 @@ type row struct {
 
 func terminate(c *child) { c.signalAfter("running", syscall.SIGTERM) }
 
-func terminateAtSite(c *child) {
-	c.signalAfter("struck", syscall.SIGTERM)
-	c.proceed()
-}
+func terminateAtSite(c *child) { c.signalAfter("struck", syscall.SIGTERM) }
 
 func unbuilt(cause string, parts ...string) func(outcome) {
 	return func(o outcome) {

@@ -1,3 +1,5 @@
+//go:build unix
+
 package faults
 
 import (
@@ -13,6 +15,7 @@ import (
 
 	"go.uber.org/fx"
 	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
 
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/events"
@@ -127,16 +130,11 @@ func (p plot) with(options ...app.Option) plot {
 }
 
 func TestPromptSecondInterruptIsADuplicate(t *testing.T) {
-	t.Parallel()
-	// The child sends the copy itself, since a parent could be too slow.
+	// It must be quick, so it runs alone and the child sends the copy itself.
 	c := spawn(t, plot{extra: []app.Option{app.On(func(context.Context, events.ContextClosed) error {
-		seen := make(chan os.Signal, 1)
-		signal.Notify(seen, os.Interrupt)
-		defer signal.Stop(seen)
-		err := syscall.Kill(os.Getpid(), syscall.SIGINT)
-		<-seen
+		awaitSignal(os.Interrupt, func() { must(syscall.Kill(os.Getpid(), syscall.SIGINT)) })
 		time.Sleep(100 * time.Millisecond) // time for a wrong exit
-		return err
+		return nil
 	})}}.main)
 	c.signalAfter("running", os.Interrupt)
 	closedCleanly(c.exits(0))
@@ -164,7 +162,7 @@ func ignoring(name string) func(*exec.Cmd) {
 }
 
 // outlives checks that sig does not close a world.
-func outlives(c *child, sig syscall.Signal) outcome {
+func outlives(c *child, sig syscall.Signal) {
 	c.t.Helper()
 	c.signalAfter("running", sig)
 	time.Sleep(100 * time.Millisecond) // time for a wrong close
@@ -172,7 +170,6 @@ func outlives(c *child, sig syscall.Signal) outcome {
 	o := c.exits(0)
 	o.closedAll()
 	o.closedBecause("signal: terminated")
-	return o
 }
 
 func TestIgnoredSignalStaysIgnored(t *testing.T) {
@@ -202,9 +199,7 @@ func TestIgnoredSignalStaysIgnored(t *testing.T) {
 
 // runBriefly runs an application to its end, in silence.
 func runBriefly(options ...app.Option) {
-	if err := quiet(app.Task(func() {}), app.Options(options...)).Run(context.Background()); err != nil {
-		panic(err)
-	}
+	must(quiet(app.Task(func() {}), app.Options(options...)).Run(context.Background()))
 }
 
 func quiet(options ...app.Option) *app.App {
@@ -218,9 +213,7 @@ func TestDefaultActionIsBackAfterClose(t *testing.T) {
 		"Close": func() {
 			a := quiet()
 			a.RegisterShutdownHook()
-			if err := errors.Join(a.Start(context.Background()), a.Close(context.Background())); err != nil {
-				panic(err)
-			}
+			must(errors.Join(a.Start(context.Background()), a.Close(context.Background())))
 			a.RegisterShutdownHook() // which does nothing now
 		},
 	}
@@ -267,7 +260,14 @@ func TestHangupUnderFx(t *testing.T) {
 	t.Parallel()
 	t.Run("is only logged", func(t *testing.T) {
 		t.Parallel()
-		if line := outlives(spawn(t, plot{fx: true}.main), syscall.SIGHUP).logged("ignoring a signal"); line.Signal != "hangup" {
+		echo := zap.Hooks(func(entry zapcore.Entry) error { say("logged %s", entry.Message); return nil })
+		c := spawn(t, plot{fx: true}.with(app.WithLogger(stderrLogger(zap.InfoLevel).WithOptions(echo))).main)
+		c.signalAfter("running", syscall.SIGHUP)
+		c.signalAfter("logged ignoring a signal", syscall.SIGTERM)
+		o := c.exits(0)
+		closedCleanly(o)
+		o.closedBecause("signal: terminated")
+		if line := o.logged("ignoring a signal"); line.Signal != "hangup" {
 			t.Errorf("logged %+v", line)
 		}
 	})

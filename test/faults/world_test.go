@@ -1,3 +1,5 @@
+//go:build unix
+
 package faults
 
 import (
@@ -7,6 +9,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"go.uber.org/fx"
@@ -154,10 +157,11 @@ func (w *world) at(ctx context.Context, here site) error {
 	if <-w.uBuilt; here == inStart {
 		<-w.uStarted
 	}
-	say("struck")
 	if w.signalled {
-		awaitParent()
+		awaitSignal(syscall.SIGTERM, func() { say("struck") })
 		until(w.closing)
+	} else {
+		say("struck")
 	}
 	close(w.struck)
 	return w.fault(ctx, w)
@@ -366,10 +370,7 @@ func (w *world) fxOptions() app.Option {
 				}
 				return disposedBy(lc, c), nil
 			},
-			func(u *U, lc fx.Lifecycle) service[*U] { return serve(u, lc) },
-			func(a *A, lc fx.Lifecycle) service[*A] { return serve(a, lc) },
-			func(b *B, lc fx.Lifecycle) service[*B] { return serve(b, lc) },
-			func(c *C, lc fx.Lifecycle) service[*C] { return serve(c, lc) },
+			serve[*U], serve[*A], serve[*B], serve[*C],
 		),
 		fx.Invoke(func(service[*U], service[*C]) {}, w.firstInvoke, func() { say("invoked") }),
 	))
