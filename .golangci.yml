@@ -15,6 +15,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # A listener is a method expression, so its receiver comes before the context.
+      - linters: [revive]
+        text: context-as-argument
+        path: _test\.go
 
 formatters:
   enable:

@@ -24,7 +24,7 @@ func (o ComponentOption) applyTo(s *wiring.Settings) error {
 	return o.invalid
 }
 
-// All, as a parameter, is every component that was registered [Into] T, by
+// All is a parameter that gets every component that was registered [Into] T, by
 // [Order] and then by registration. It may be empty.
 type All[T any] []T
 

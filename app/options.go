@@ -43,11 +43,12 @@ type settings struct {
 
 func (s *settings) apply(opts []Option) {
 	for i, opt := range opts {
-		if opt != nil {
+		switch {
+		case opt != nil:
 			opt.apply(s)
-		} else if s.module != nil {
+		case s.module != nil:
 			s.mistakes = append(s.mistakes, fmt.Errorf("option %d in module %q is nil", i+1, s.module.Path()))
-		} else {
+		default:
 			s.mistakes = append(s.mistakes, fmt.Errorf("option %d is nil", i+1))
 		}
 	}
