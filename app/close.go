@@ -31,7 +31,7 @@ type closeRequest struct {
 //
 // The close runs once. Every caller waits for it and gets the same error, which
 // joins its cause and all its failures. Ctx limits that caller's wait and never
-// the cleanup. Called from a constructor, hook, listener, task or Run method,
+// the cleanup. Called from a constructor, hook, listener, [Task] or Run method,
 // or with a context that one of them was given, Close only asks, as
 // [App.Shutdown] does, and returns nil.
 func (a *App) Close(ctx context.Context) error {

@@ -147,7 +147,18 @@ func StartTimeout(d time.Duration) Option {
 // default is 25 seconds. A step that others wait for may use at most 80% of
 // what remains; it is then named with its stack, and the rest still close.
 func CloseTimeout(d time.Duration) Option {
-	return timeout("app.CloseTimeout", signature.Caller(), d, func(s *settings) *time.Duration { return &s.closeTimeout })
+	site := signature.Caller()
+	if hint := unitHint(d); hint != "" { // nothing would show it until every closer was cut short
+		return option{func(s *settings) { s.mistake("app.CloseTimeout", site, "%v%s is too short", d, hint) }}
+	}
+	return timeout("app.CloseTimeout", site, d, func(s *settings) *time.Duration { return &s.closeTimeout })
+}
+
+func unitHint(d time.Duration) string {
+	if d > 0 && d < time.Microsecond {
+		return " (is a unit missing?)"
+	}
+	return ""
 }
 
 func timeout(name string, site signature.Origin, d time.Duration, field func(*settings) *time.Duration) Option {

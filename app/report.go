@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"reflect"
 	"slices"
 	"syscall"
 	"time"
@@ -64,11 +63,16 @@ func (a *App) report(err error, began time.Time) {
 	took := zap.Duration("took", rounded(time.Since(began)))
 	if err == nil {
 		a.inform("closed", took)
-	} else if closed := closedNames(a.Graph()); len(closed) > 0 {
-		a.logs.Own.Error("closed with an error", zap.Error(err), zap.Strings("closed", closed), took)
-	} else {
-		a.logs.Own.Error("failed", zap.Error(err))
+		return
 	}
+	g, message, fields := a.Graph(), "closed with an error", []zap.Field{zap.Error(err)}
+	if step.Unless(g.StartErr, errInterrupted) != nil {
+		message = "failed to start"
+	}
+	if closed := closedNames(g); len(closed) > 0 {
+		fields = append(fields, zap.Strings("closed", closed), took)
+	}
+	a.logs.Own.Error(message, fields...)
 }
 
 // closedNames lists the components that had something to close, in the order
@@ -82,6 +86,9 @@ func closedNames(g Graph) (names []string) {
 		return cmp.Or(a.Close.End.Compare(b.Close.End), cmp.Compare(a.CloseRank, b.CloseRank))
 	})
 	for _, c := range closed[:min(most, len(closed))] {
+		if errors.Is(c.Close.Err, context.DeadlineExceeded) {
+			c.Name += " (timed out)"
+		}
 		names = append(names, c.Name)
 	}
 	if len(closed) > most {
@@ -101,47 +108,6 @@ func (a *App) causes() []error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return slices.Clone(a.request.causes)
-}
-
-var joinedType = reflect.TypeOf(errors.Join(ErrClosed))
-
-// joinOnce joins errs, without repeating a failure that asked for the close
-// twice, or that asked for it and was met again during it.
-//
-//nolint:errorlint // it is the errors' own identities that matter
-func joinOnce(errs []error) error {
-	var (
-		flat    []error
-		seen    = map[error]bool{}
-		flatten func([]error)
-	)
-	flatten = func(errs []error) {
-		for _, err := range errs {
-			switch {
-			case err == nil:
-			case reflect.TypeOf(err) == joinedType:
-				flatten(err.(interface{ Unwrap() []error }).Unwrap())
-			case !reflect.ValueOf(err).Comparable():
-				flat = append(flat, err)
-			case !seen[err]:
-				flat, seen[err] = append(flat, err), true
-			}
-		}
-	}
-	flatten(errs)
-
-	flat = slices.DeleteFunc(slices.Clone(flat), func(err error) bool {
-		fatal, ok := err.(*fatalError)
-		return ok && slices.ContainsFunc(flat, func(other error) bool {
-			wrapped, _ := errors.AsType[*fatalError](other)
-			_, bare := other.(*fatalError)
-			return wrapped == fatal && !bare
-		})
-	})
-	if len(flat) == 1 {
-		return flat[0]
-	}
-	return errors.Join(flat...)
 }
 
 // announceToFx sends the events with which fx begins to stop, and returns a

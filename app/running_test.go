@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/fx"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/events"
@@ -91,6 +95,31 @@ func TestRunThatFailsClosesTheApplication(t *testing.T) {
 		}
 		j.Expect(t, "run returned", "close loop", "close a")
 	})
+}
+
+func TestRunThatFinishesEarlyIsLogged(t *testing.T) {
+	bubble(t, func(t *testing.T, j *testkit.Journal) {
+		core, logged := observer.New(zap.InfoLevel)
+		a := app.New(app.WithLogger(zap.New(core)), supervise(j, func(context.Context, <-chan struct{}) error { return nil }))
+		testkit.NoError(t, a.Start(t.Context()))
+		synctest.Wait()
+		expectState(t, a, "running")
+		if n := logged.FilterMessageSnippet("finished early").Len(); n != 1 {
+			t.Errorf("it was logged %d times", n)
+		}
+		testkit.NoError(t, a.Close(t.Context()))
+	})
+}
+
+func TestPanicShowsOnlyTheUsersFrames(t *testing.T) {
+	explode := func() int { panic("boom") }
+	for _, opt := range []app.Option{app.Provide(explode), app.Fx(fx.Invoke(explode))} {
+		err := quiet(opt).Start(t.Context())
+		testkit.ErrorContains(t, err, "panic: boom", "/running_test.go:")
+		if text := err.Error(); strings.Contains(text, "reflect.") || strings.Contains(text, "/internal/") {
+			t.Error(text)
+		}
+	}
 }
 
 func TestApplicationClosesAfterItsLastTask(t *testing.T) {

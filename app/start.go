@@ -111,8 +111,14 @@ func within(ctx context.Context, limit time.Duration, fn func(context.Context) e
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, timeout)
 	defer cancel()
 	err := fn(ctx)
-	if err != nil && errors.Is(context.Cause(ctx), timeout) && !errors.Is(err, timeout) {
-		return fmt.Errorf("%w: %w", timeout, err)
+	if err == nil || !errors.Is(context.Cause(ctx), timeout) {
+		return err
+	}
+	if !errors.Is(err, timeout) {
+		err = fmt.Errorf("%w: %w", timeout, err)
+	}
+	if slow, ok := errors.AsType[*step.Error](err); ok && slow.Label.Action == "start" {
+		err = fmt.Errorf("%w\na Start returns once its component is ready; for one that blocks, use app.Supervised()", err)
 	}
 	return err
 }
@@ -120,7 +126,7 @@ func within(ctx context.Context, limit time.Duration, fn func(context.Context) e
 type startTimeoutError time.Duration
 
 func (e startTimeoutError) Error() string {
-	return fmt.Sprintf("the start timeout of %v has passed", time.Duration(e))
+	return fmt.Sprintf("the start timeout of %v%s has passed", time.Duration(e), unitHint(time.Duration(e)))
 }
 
 func (startTimeoutError) Unwrap() error { return context.DeadlineExceeded }

@@ -179,6 +179,16 @@ func TestInterruptedStart(t *testing.T) {
 	})
 }
 
+func TestTimeoutsSuggestTheirLikelyCause(t *testing.T) {
+	bubble(t, func(t *testing.T, j *testkit.Journal) {
+		blocks := app.Provide(func() *phased { return &phased{j: j, takes: 2 * time.Minute} })
+		testkit.ErrorContains(t, quiet(blocks).Start(t.Context()), "start timeout", "app.Supervised()")
+		testkit.ErrorContains(t, quiet(blocks, app.StartTimeout(30)).Start(t.Context()), "30ns (is a unit missing?)")
+		testkit.ErrorContains(t, app.Validate(app.CloseTimeout(30)), "app.CloseTimeout", "30ns (is a unit missing?)")
+		time.Sleep(time.Hour)
+	})
+}
+
 func TestStartContextEndsWithStart(t *testing.T) {
 	bubble(t, func(t *testing.T, j *testkit.Journal) {
 		ctx, cancel := context.WithCancel(t.Context())

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/ebb/ebb/internal/step"
 )
 
@@ -26,7 +28,11 @@ func (g *Graph) supervise(ctx context.Context, h *hook) *loop {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	l := &loop{ctx: &watchedContext{Context: ctx}, cancel: cancel}
 	l.call = step.Go(l.ctx, h.label("run"), h.Run, func(err error, _ bool) {
-		if err != nil && ctx.Err() == nil && g.onFailure != nil {
+		switch {
+		case ctx.Err() != nil:
+		case err == nil:
+			g.steps.Log.Info("a run loop has finished early", zap.String("component", h.Name))
+		case g.onFailure != nil:
 			g.onFailure(err)
 		}
 	})

@@ -25,8 +25,8 @@ func encoderFor(out *os.File) zapcore.Encoder {
 	return consoleEncoder{zapcore.NewConsoleEncoder(config)}
 }
 
-// consoleEncoder prints an error of several lines below its entry, instead of
-// escaping it into one.
+// consoleEncoder prints an error below its entry, if escaping its lines or its
+// quotes would make it hard to read.
 type consoleEncoder struct{ zapcore.Encoder }
 
 func (e consoleEncoder) Clone() zapcore.Encoder { return consoleEncoder{e.Encoder.Clone()} }
@@ -36,7 +36,7 @@ func (e consoleEncoder) EncodeEntry(entry zapcore.Entry, fields []zapcore.Field)
 		if field.Type != zapcore.ErrorType {
 			continue
 		}
-		if text := fmt.Sprint(field.Interface); strings.Contains(text, "\n") {
+		if text := fmt.Sprint(field.Interface); strings.ContainsAny(text, "\n\"") {
 			entry.Stack = strings.TrimSpace(text + "\n" + entry.Stack)
 			fields = slices.Delete(slices.Clone(fields), i, i+1)
 			break

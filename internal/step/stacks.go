@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -30,6 +31,8 @@ func serialIn(stack string) uintptr {
 	return uintptr(serial)
 }
 
+var containersCall = regexp.MustCompile(`(\nreflect\..*\n.*)+\n(go\.uber\.org/dig\.|.*/internal/signature\.)`)
+
 // usersFrames cuts ebb's and dig's frames from both ends of a step's stack.
 func usersFrames(stack string) string {
 	header, frames, _ := strings.Cut(stack, "\n")
@@ -39,8 +42,9 @@ func usersFrames(stack string) string {
 	if i := strings.Index(frames, markedFrame); i >= 0 {
 		frames = frames[:max(strings.LastIndexByte(frames[:i], '\n'), 0)]
 	}
-	if i := strings.Index(frames, "\ngo.uber.org/dig."); i >= 0 && strings.Contains(frames[:i], "reflect.Value.Call") {
-		frames = frames[:i]
+	// A constructor is called by reflection, from ebb's wrapper or from dig.
+	if caller := containersCall.FindStringIndex(frames); caller != nil {
+		frames = frames[:caller[0]]
 	}
 	return header + "\n" + strings.TrimSpace(frames)
 }

@@ -154,7 +154,11 @@ func (o outcome) reportedClean() {
 // and lists what was closed, and that the cause is in the log once.
 func (o outcome) reported(cause string, parts ...string) {
 	o.t.Helper()
-	report := o.logged("closed with an error")
+	headline := "closed with an error"
+	if strings.Contains(o.stderr, `"failed to start"`) {
+		headline = "failed to start"
+	}
+	report := o.logged(headline)
 	if log := o.log(); len(o.errorLines()) != 1 || log[len(log)-1].Msg != report.Msg {
 		o.t.Errorf("the report is not the only error, or not the last line")
 	}
