@@ -163,13 +163,17 @@ func TestRequests(t *testing.T) {
 	check(500, "storage failed")(c.post("csv", file))
 }
 
-func TestHealthIsOnTheAdminAddress(t *testing.T) {
+func TestTheAdminAddress(t *testing.T) {
 	a, _ := start(t, newData(t, nil))
-	response, err := http.Get("http://" + apptest.Get[*health.Server](a).Addr().String() + "/readyz")
-	must(t, err)
-	defer response.Body.Close()
-	if body, _ := io.ReadAll(response.Body); !strings.HasPrefix(string(body), "ok\ndatabase: ") {
-		t.Fatalf("%s: %s", response.Status, body)
+	for path, want := range map[string]string{"/readyz": "ok\ndatabase: ok", "/inspect": "OpenStore"} {
+		response, err := http.Get("http://" + apptest.Get[*health.Server](a).Addr().String() + path)
+		must(t, err)
+		body, err := io.ReadAll(response.Body)
+		must(t, err)
+		must(t, response.Body.Close())
+		if response.StatusCode != http.StatusOK || !strings.Contains(string(body), want) {
+			t.Errorf("%s: %s: %s", path, response.Status, body)
+		}
 	}
 }
 

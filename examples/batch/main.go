@@ -15,6 +15,7 @@ import (
 	"github.com/ebb/ebb/modules/config"
 	"github.com/ebb/ebb/modules/health"
 	"github.com/ebb/ebb/modules/httpserver"
+	"github.com/ebb/ebb/modules/inspect"
 	"github.com/ebb/ebb/modules/instance"
 	"github.com/ebb/ebb/modules/pool"
 	"github.com/ebb/ebb/modules/schedule"
@@ -24,7 +25,7 @@ import (
 func main() {
 	data := flag.String("data", "batch-data", "the `folder` that holds everything")
 	listen := flag.String("listen", "127.0.0.1:8080", "the `address` for jobs")
-	admin := flag.String("admin", "127.0.0.1:8081", "the `address` for /livez and /readyz")
+	admin := flag.String("admin", "127.0.0.1:8081", "the `address` for /livez, /readyz and /inspect")
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "unexpected argument %q\n", flag.Arg(0))
@@ -53,6 +54,8 @@ func wiring(data DataDir, listen, admin string) app.Option {
 		httpserver.Module[*API](httpserver.Config{Addr: listen}),
 		health.Module(health.Config{Addr: admin}),
 		health.Check("database", (*Store).Ping),
+		app.Provide(inspect.NewHandler),
+		health.Mount[*inspect.Handler]("/inspect"),
 		systemd.Module(systemd.Config{}),
 	)
 }
