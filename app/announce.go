@@ -27,20 +27,26 @@ func announce[E events.ContextEvent](ctx context.Context, p *parts, event E) err
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	var (
-		errs    []error
-		lastOne time.Time
+		errs     []error
+		lastOne  time.Time
+		cutShort bool
 	)
 	for _, d := range bus.Deliveries(p.bus, event) {
 		if ctx.Err() != nil && lastOne.IsZero() {
 			lastOne = time.Now().Add(min(p.steps.CloseTimeout/20, time.Second))
 		}
 		if ctx.Err() != nil && time.Now().After(lastOne) {
+			cutShort = true
 			break
 		}
-		if _, err := p.steps.Attempt(ctx, step.Go(ctx, deliveryLabel[E](d), d.Call, nil)); err != nil {
+		ok, err := p.steps.Attempt(ctx, step.Go(ctx, deliveryLabel[E](d), d.Call, nil))
+		if cutShort = cutShort || !ok; err != nil {
 			errs = append(errs, err)
 			abort(err)
 		}
+	}
+	if cutShort && errs == nil {
+		return context.Cause(ctx) // the listeners only echoed it
 	}
 	return errors.Join(errs...)
 }

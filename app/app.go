@@ -27,6 +27,8 @@ type App struct {
 	logs     *logging.Logs
 	parts    func() *parts
 
+	interrupted error
+
 	started  chan struct{} // closed when the first start has succeeded
 	closing  chan struct{} // closed when the close is asked for
 	finished chan struct{} // closed when the close is over and err is set
@@ -66,6 +68,7 @@ func New(opts ...Option) *App {
 		finished: make(chan struct{}),
 		released: make(chan struct{}),
 	}
+	a.interrupted = interruptedError{a}
 	a.settings.apply(opts)
 	a.logs = logging.New(a.settings.logger)
 	a.base = a.mark(context.Background())

@@ -56,7 +56,7 @@ func (a *App) Close(ctx context.Context) error {
 // Shutdown asks for the close and returns at once. It is safe anywhere. A
 // cause that is not nil becomes part of the result of Close, Wait and Run, if
 // the close is not over yet.
-func (a *App) Shutdown(cause error) { a.requestClose("Shutdown was called", cause) }
+func (a *App) Shutdown(cause error) { a.requestClose("Shutdown was called", step.Defuse(cause)) }
 
 const shutdownerReason = "fx.Shutdowner was called"
 
@@ -78,10 +78,15 @@ func (a *App) requestClose(reason string, cause error) {
 	a.requestCloseLocked(reason, cause)
 }
 
-func (a *App) requestCloseLocked(reason string, cause error) {
-	if cause != nil && a.state < StateClosed {
-		a.request.causes = append(a.request.causes, cause)
+// addFailure makes err part of the result of the close. It requires mu.
+func (a *App) addFailure(err error) {
+	if err != nil && a.state < StateClosed {
+		a.request.causes = append(a.request.causes, err)
 	}
+}
+
+func (a *App) requestCloseLocked(reason string, cause error) {
+	a.addFailure(cause)
 	if a.state >= StateClosing {
 		return
 	}
@@ -90,7 +95,7 @@ func (a *App) requestCloseLocked(reason string, cause error) {
 	close(a.closing)
 	a.logs.Hurry()
 	if a.transition != nil {
-		a.transition.interrupt(errInterrupted)
+		a.transition.interrupt(a.interrupted)
 	}
 	go a.close(a.request, a.transition)
 }
@@ -138,7 +143,11 @@ func (a *App) announceClose(ctx context.Context, p *parts, budget step.Budget, p
 	var errs []error
 	if progress.failure != nil {
 		_, err := p.steps.Within(ctx, budget.Share(laterSteps, 0), heldEvents, p.bus.Release)
-		errs = append(errs, err, announceWithin(ctx, p, budget, events.ContextFailed{Err: progress.failure}))
+		failed := events.ContextFailed{Err: progress.failure}
+		if request.cause != nil && !errors.Is(failed.Err, request.cause) && errors.Is(failed.Err, a.interrupted) {
+			failed.Err = errors.Join(request.cause, failed.Err) // say what interrupted it
+		}
+		errs = append(errs, err, announceWithin(ctx, p, budget, failed))
 	}
 	if progress.refreshed {
 		errs = append(errs, announceWithin(ctx, p, budget, events.ContextClosed{Cause: request.cause, Signal: request.signal}))

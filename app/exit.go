@@ -4,50 +4,14 @@ import (
 	"cmp"
 	"context"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/ebb/ebb/internal/step"
 )
-
-// process lists the applications that handle signals or are about to exit, so
-// that none of them exits while another is still open.
-var process applications
-
-type applications struct {
-	ending  atomic.Bool // one of them is going to exit
-	exiting sync.Mutex  // held for good by the one that does
-
-	mu   sync.Mutex // guards list
-	list []*App
-}
-
-func (all *applications) add(a *App) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if !slices.Contains(all.list, a) {
-		all.list = append(all.list, a)
-	}
-}
-
-func (all *applications) remove(a *App) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	all.list = slices.DeleteFunc(all.list, func(other *App) bool { return other == a })
-}
-
-func (all *applications) others(a *App) []*App {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(all.list), func(other *App) bool { return other == a })
-}
 
 // finish publishes the result of the close, and then either exits the process
 // or lets the callers go.
@@ -59,10 +23,13 @@ func (a *App) finish(result error) {
 	close(a.finished)
 
 	// Whoever goes on from here may end the process, so the other applications
-	// that the signal reached have to be closed first.
+	// that the signal reached have to be closed first. Main sees to that itself,
+	// and may be waiting for this one.
 	peers := slices.DeleteFunc(a.signals.peers, func(peer *App) bool { return !peer.closeBy(request.signal) })
 	for _, peer := range peers {
-		<-peer.finished
+		if !peer.signals.ownsProcess {
+			<-peer.finished
+		}
 	}
 
 	switch {
@@ -132,37 +99,4 @@ func (a *App) forceExit() {
 		a.logs.Print(message + " for: " + strings.Join(unfinished, "; "))
 	}
 	os.Exit(interruptedCode)
-}
-
-// fatalHook is what Fatal does on a logger that ebb injects.
-type fatalHook struct{ app *App }
-
-type fatalError struct{ message string }
-
-func (e *fatalError) Error() string { return "logged as fatal: " + e.message }
-
-// OnWrite ends the goroutine rather than blocking it, so that its deferred
-// calls release whatever the close will need.
-func (h fatalHook) OnWrite(entry *zapcore.CheckedEntry, _ []zapcore.Field) {
-	a, err := h.app, &fatalError{message: entry.Message}
-	a.mu.Lock()
-	exits, closed := !a.progress.underTest, a.state == StateClosed
-	a.request.fatal = true
-	if exits {
-		process.ending.Store(true)
-		process.add(a)
-	}
-	a.requestCloseLocked("a fatal error was logged", err)
-	a.mu.Unlock()
-
-	if exits && closed {
-		if a.logs.Unheard() {
-			a.logs.Print(err)
-		}
-		a.exit()
-	}
-	if call := step.Current(); call != nil {
-		call.Exit(err)
-	}
-	runtime.Goexit()
 }

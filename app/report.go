@@ -31,7 +31,7 @@ func (a *App) listenerFailed(err error) {
 	a.mu.Lock()
 	reported := a.request.fatal && a.state < StateClosed
 	if reported {
-		a.requestCloseLocked("", err)
+		a.addFailure(err)
 	}
 	a.mu.Unlock()
 	if !reported {
@@ -66,7 +66,7 @@ func (a *App) report(err error, began time.Time) {
 		return
 	}
 	g, message, fields := a.Graph(), "closed with an error", []zap.Field{zap.Error(err)}
-	if step.Unless(g.StartErr, errInterrupted) != nil {
+	if step.Unless(g.StartErr, a.interrupted) != nil {
 		message = "failed to start"
 	}
 	if closed := closedNames(g); len(closed) > 0 {

@@ -21,16 +21,19 @@ func Main(opts ...Option) {
 // start. A failure has been logged by then.
 //
 // Signals are handled from before the first constructor until Run returns; see
-// [Signals]. Run on a closed application returns [ErrClosed].
+// [Signals]. If closing has already begun, Run waits for it, and returns
+// [ErrClosed] joined with its result.
 func (a *App) Run(ctx context.Context) error {
-	if a.State() >= StateClosing {
-		return fmt.Errorf("app: cannot run: %w", ErrClosed)
-	}
+	tooLate := a.State() >= StateClosing
 	ended, err := a.attend(ctx)
 	if err != nil {
 		return err
 	}
 	a.handleSignals(nil)
+	if tooLate {
+		<-ended // the caller may be about to end the process
+		return errors.Join(fmt.Errorf("app: cannot run: %w", ErrClosed), a.err)
+	}
 	shutdown := func() { a.requestClose("the context of Run ended", nil) }
 	if ctx.Err() != nil {
 		shutdown()
@@ -64,41 +67,4 @@ func (a *App) attend(ctx context.Context) (ended <-chan struct{}, err error) {
 	defer a.mu.Unlock()
 	a.attended = a.attended || from == outside
 	return a.ended(from), nil
-}
-
-// ExitCode returns 0 for nil, the first code other than 0 that an error in
-// err's tree states with a method ExitCode() int, and otherwise 1. It returns 0
-// for an error only if every branch of it states 0.
-func ExitCode(err error) int {
-	code, _ := exitCode(err)
-	return code
-}
-
-//nolint:errorlint // walks the tree itself, to see every branch
-func exitCode(err error) (code int, stated bool) {
-	switch e := err.(type) {
-	case nil:
-		return 0, false
-	case interface{ ExitCode() int }:
-		// A killed child reports -1, and 256 would reach the shell as success.
-		if code = e.ExitCode(); code >= 0 && code <= 255 {
-			return code, true
-		}
-	case interface{ Unwrap() error }:
-		if inner := e.Unwrap(); inner != nil {
-			return exitCode(inner)
-		}
-	case interface{ Unwrap() []error }:
-		allZero := len(e.Unwrap()) > 0
-		for _, branch := range e.Unwrap() {
-			if code, stated = exitCode(branch); stated && code != 0 {
-				return code, true
-			}
-			allZero = allZero && code == 0
-		}
-		if allZero {
-			return 0, true
-		}
-	}
-	return 1, false
 }

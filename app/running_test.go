@@ -67,6 +67,36 @@ func TestRunThatNeedsCloseGetsItPromptly(t *testing.T) {
 	})
 }
 
+// server has a Run that only its Stop ends.
+type server struct {
+	j    *testkit.Journal
+	quit chan struct{}
+}
+
+func (s *server) Run(context.Context) error {
+	<-s.quit
+	return nil
+}
+
+func (s *server) Stop(context.Context) error {
+	s.j.Add("stop server")
+	s.quit <- struct{}{}
+	return nil
+}
+
+func TestStopEndsARunThatIgnoresItsContext(t *testing.T) {
+	bubble(t, func(t *testing.T, j *testkit.Journal) {
+		a := quiet(app.Component(func() *server { return &server{j, make(chan struct{})} }, app.Supervised()))
+		for range 2 {
+			testkit.NoError(t, a.Start(t.Context()))
+			testkit.NoError(t, a.Stop(t.Context()))
+			j.Expect(t, "stop server")
+		}
+		testkit.NoError(t, a.Close(t.Context()))
+		j.Expect(t)
+	})
+}
+
 func TestErrorOfACancelledRunIsKept(t *testing.T) {
 	bubble(t, func(t *testing.T, j *testkit.Journal) {
 		lost := errors.New("the last batch was lost")
@@ -131,6 +161,26 @@ func TestApplicationClosesAfterItsLastTask(t *testing.T) {
 		testkit.NoError(t, a.Start(t.Context()))
 		testkit.NoError(t, a.Wait())
 		j.Expect(t, "build a", "start a", "short task", "long task", "stop a", "dispose a")
+	})
+}
+
+func TestRunLivesInsideItsComponentsHooks(t *testing.T) {
+	bubble(t, func(t *testing.T, j *testkit.Journal) {
+		running, returned := make(chan struct{}), make(chan struct{})
+		a := quiet(app.Component(func(lc fx.Lifecycle) *loop {
+			lc.Append(fx.StartStopHook(func() { time.Sleep(time.Second); j.Add("started") }, func() { <-returned }))
+			return &loop{j: j, run: func(ctx context.Context, _ <-chan struct{}) error {
+				defer close(returned)
+				j.Add("running")
+				close(running)
+				<-ctx.Done()
+				return nil
+			}}
+		}, app.Supervised()))
+		testkit.NoError(t, a.Start(t.Context()))
+		<-running
+		j.Expect(t, "started", "running")
+		testkit.NoError(t, a.Close(t.Context()))
 	})
 }
 

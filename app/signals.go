@@ -1,9 +1,11 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"slices"
 	"sync"
 	"syscall"
@@ -61,7 +63,7 @@ func (a *App) handleSignals(closeOn []os.Signal) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	s := &a.signals
-	if a.state == StateClosed {
+	if a.state == StateClosed || inVirtualTime() {
 		return
 	}
 	if s.caught == nil {
@@ -173,7 +175,7 @@ func (a *App) runHandler(h signalHandler) {
 	a.mu.Lock()
 	call := a.goBackground(step.Label{Action: "handle " + h.signal.String() + " in", Subject: h.name}, h.run, func(err error) {
 		if a.state >= StateClosing {
-			a.requestCloseLocked("", err)
+			a.addFailure(err)
 		} else if err != nil {
 			failure <- err
 		}
@@ -205,4 +207,11 @@ func (a *App) releaseSignals() {
 		close(incoming)
 	}
 	a.signals.watchers.Wait()
+}
+
+// inVirtualTime reports whether the caller is in a testing/synctest bubble. No
+// signal can reach one, and os/signal crashes the process if used there.
+func inVirtualTime() bool {
+	var header [64]byte
+	return bytes.Contains(header[:runtime.Stack(header[:], false)], []byte(", synctest bubble "))
 }

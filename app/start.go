@@ -64,8 +64,8 @@ func (a *App) Start(ctx context.Context) error {
 		return err
 	}
 	<-a.ended(from)
-	if step.Unless(err, errInterrupted) == nil {
-		return errors.Join(errInterrupted, a.err)
+	if step.Unless(err, a.interrupted) == nil {
+		return errors.Join(a.interrupted, a.err)
 	}
 	return a.err
 }
@@ -172,13 +172,13 @@ func (a *App) takeHookAdded() bool {
 }
 
 func (a *App) finishStart(t *transition, err error) {
-	tasks := a.parts().assembly.Tasks()
+	tasks, failure := a.parts().assembly.Tasks(), step.Unless(err, a.interrupted)
 	a.mu.Lock()
 	a.history.start.End = time.Now()
 	switch {
 	case err != nil:
 		a.progress.failure = err
-		a.requestCloseLocked("the start failed", step.Unless(err, errInterrupted))
+		a.requestCloseLocked("the start failed", failure)
 	case a.progress.onceUp:
 		a.requestCloseLocked(shutdownerReason, a.progress.onceUpWith)
 	case !a.progress.ran:
@@ -211,9 +211,10 @@ func (a *App) startLateHooks() {
 		p := a.parts()
 		overall, hooks := a.startLimits(p)
 		err := within(t.ctx, cmp.Or(hooks, overall), func(ctx context.Context) error { return a.startComponents(ctx, p) })
+		err = step.Unless(err, a.interrupted)
 
 		a.mu.Lock()
-		if err = step.Unless(err, errInterrupted); err != nil {
+		if err != nil {
 			a.requestCloseLocked("a late hook failed", err)
 		}
 		a.leave(t, StateRunning)

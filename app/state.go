@@ -38,10 +38,9 @@ func (s State) String() string {
 // that the close cut short.
 var ErrClosed = lifecycle.ErrClosed
 
-// errInterrupted is the cause with which a close cancels a start or a stop.
-var errInterrupted error = interruptedError{}
-
-type interruptedError struct{}
+// interruptedError is the cause with which a close cancels a start or a stop.
+// Each application has its own, since to another it is a failure like any.
+type interruptedError struct{ app *App }
 
 func (interruptedError) Error() string { return "app: interrupted, because the application is closing" }
 func (interruptedError) Is(target error) bool {

@@ -114,6 +114,24 @@ func TestCallersContextLimitsOnlyItsWait(t *testing.T) {
 	}
 }
 
+func TestFailureOfAStopThatNobodyWaitsForIsKept(t *testing.T) {
+	bubble(t, func(t *testing.T, _ *testkit.Journal) {
+		lost := errors.New("the last batch was lost")
+		a := quiet(app.On(func(context.Context, events.ContextStopped) error {
+			time.Sleep(2 * time.Second)
+			return lost
+		}))
+		testkit.NoError(t, a.Start(t.Context()))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		testkit.ErrorContains(t, a.Stop(ctx), "still stopping")
+		time.Sleep(time.Minute)
+		if err := a.Close(t.Context()); !errors.Is(err, lost) {
+			t.Errorf("Close: %v", err)
+		}
+	})
+}
+
 func TestCloseFromAListenerOnlyAsks(t *testing.T) {
 	type ping struct{}
 	bubble(t, func(t *testing.T, j *testkit.Journal) {
@@ -141,6 +159,20 @@ func TestApplicationInsideAComponentIsAwaited(t *testing.T) {
 			return nested{quiet(app.Provide(func() *phased { return &phased{name: "inner", j: j, takes: time.Second} }))}
 		}))
 		j.Expect(t, "build a", "start a", "inner", "inner", "stop a", "dispose a")
+	})
+}
+
+func TestContextFailedSaysWhatInterruptedTheStart(t *testing.T) {
+	bubble(t, func(t *testing.T, _ *testkit.Journal) {
+		var heard error
+		cause := errors.New("the licence has expired")
+		_ = quiet(
+			app.Invoke(func(a *app.App) { a.Shutdown(cause) }),
+			app.On(func(_ context.Context, e events.ContextFailed) error { heard = e.Err; return nil }),
+		).Start(t.Context())
+		if !errors.Is(heard, cause) {
+			t.Errorf("ContextFailed.Err: %v", heard)
+		}
 	})
 }
 
@@ -189,6 +221,21 @@ func TestTimeoutsSuggestTheirLikelyCause(t *testing.T) {
 	})
 }
 
+func TestStartFailsIfItsLastListenerIsCutShort(t *testing.T) {
+	bubble(t, func(t *testing.T, j *testkit.Journal) {
+		ctx, cancel := context.WithCancel(t.Context())
+		time.AfterFunc(time.Second, cancel)
+		a := quiet(provideA(j), app.On(func(ctx context.Context, _ events.ContextStarted) error {
+			<-ctx.Done()
+			return ctx.Err()
+		}))
+		if err := a.Start(ctx); !errors.Is(err, context.Canceled) {
+			t.Errorf("Start: %v", err)
+		}
+		j.Expect(t, "build a", "start a", "stop a", "dispose a")
+	})
+}
+
 func TestStartContextEndsWithStart(t *testing.T) {
 	bubble(t, func(t *testing.T, j *testkit.Journal) {
 		ctx, cancel := context.WithCancel(t.Context())
@@ -202,18 +249,39 @@ func TestStartContextEndsWithStart(t *testing.T) {
 }
 
 func TestRunEndsCleanlyWithItsContext(t *testing.T) {
-	j := &testkit.Journal{}
-	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	a := quiet(provideA(j), app.On(func(context.Context, events.ContextStarted) error { cancel(); return nil }))
-	testkit.NoError(t, a.Run(ctx))
-	j.Expect(t, "build a", "start a", "stop a", "dispose a")
+	bubble(t, func(t *testing.T, j *testkit.Journal) {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+		defer cancel()
+		testkit.NoError(t, quiet(provideA(j)).Run(ctx))
+		j.Expect(t, "build a", "start a", "stop a", "dispose a")
+	})
+}
+
+func TestInterruptionOfAnInnerApplicationIsAFailure(t *testing.T) {
+	bubble(t, func(t *testing.T, _ *testkit.Journal) {
+		outer := quiet(app.Provide(func() nested { return nested{quiet(app.Invoke(func(a *app.App) { a.Shutdown(nil) }))} }))
+		testkit.ErrorContains(t, outer.Run(t.Context()), "start app_test.nested", "interrupted")
+	})
 }
 
 type coded int
 
 func (c coded) Error() string { return "coded" }
 func (c coded) ExitCode() int { return int(c) }
+
+func TestRunWaitsForACloseThatHasBegun(t *testing.T) {
+	j, cause := &testkit.Journal{}, errors.New("an early failure")
+	a := quiet(provideA(j), app.On(func(context.Context, events.ContextClosed) error {
+		time.Sleep(20 * time.Millisecond) // real time, since Run handles signals
+		return nil
+	}))
+	testkit.NoError(t, a.Start(t.Context()))
+	a.Shutdown(cause)
+	if err := a.Run(t.Context()); !errors.Is(err, cause) || !errors.Is(err, app.ErrClosed) {
+		t.Errorf("Run: %v", err)
+	}
+	j.Expect(t, "build a", "start a", "stop a", "dispose a")
+}
 
 func TestExitCode(t *testing.T) {
 	plain := errors.New("plain")

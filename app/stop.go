@@ -18,6 +18,9 @@ import (
 // follow, and Close must. It has the same budget as Close, and ctx limits only
 // the caller's wait.
 //
+// A [Supervised] Run that ignores its context is ended by the component's Stop
+// or Shutdown method. One that only Close or a cleanup would end is given up on.
+//
 // Stop waits for a Start or Stop in progress. On an application that is not
 // running it does nothing, and on a closed one it returns [ErrClosed].
 func (a *App) Stop(ctx context.Context) error {
@@ -28,21 +31,26 @@ func (a *App) Stop(ctx context.Context) error {
 	result := make(chan error, 1)
 	go func() {
 		err := a.stop(t.ctx)
+		failure := step.Unless(err, a.interrupted)
 		a.mu.Lock()
-		if a.state >= StateClosing {
-			// The close took over, so what failed here is part of its result.
-			a.requestCloseLocked("", step.Unless(err, errInterrupted))
+		defer a.mu.Unlock()
+		if a.state >= StateClosing || ctx.Err() != nil {
+			a.addFailure(failure) // the close took over, or the caller has left
 		}
 		a.leave(t, StateStopped)
-		a.mu.Unlock()
 		result <- err
 	}()
 	select {
 	case err := <-result:
 		return err
 	case <-ctx.Done():
-		return fmt.Errorf("app: still stopping: %w", context.Cause(ctx))
 	}
+	a.mu.Lock() // so that the result is either here or left to the close
+	defer a.mu.Unlock()
+	if len(result) > 0 {
+		return <-result
+	}
+	return fmt.Errorf("app: still stopping: %w", context.Cause(ctx))
 }
 
 func (a *App) stop(ctx context.Context) error {

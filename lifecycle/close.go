@@ -69,6 +69,7 @@ func (g *Graph) tearDown(ctx context.Context, p *plan, budget step.Budget, dispo
 			c.behind++ // a Close may be waiting
 		}
 		v.handle.begin(during)
+		v.handle.admitLate()
 		err := c.closeNode(v)
 		v.handle.end(after, err)
 		errs.Add(err)
@@ -106,6 +107,7 @@ func (c *closer) closeNode(v *vertex) error {
 			c.do(step.Label{Action: "drain", Subject: v.handle.node.Name}, v.drain)
 		}
 	}
+	v.cancelLoops()
 	for _, h := range slices.Backward(v.hooks) {
 		c.behind -= h.closingSteps()
 		c.closeHook(h)
@@ -114,18 +116,15 @@ func (c *closer) closeNode(v *vertex) error {
 }
 
 func (c *closer) closeHook(h *hook) {
-	loop, disposes := h.loop, c.dispose && h.Dispose != nil
-	if loop != nil {
-		loop.cancel()
-	}
+	loop, disposes := h.loop, c.dispose && h.Dispose != nil && !h.disposed
 	if h.started && h.Stop != nil {
 		c.do(h.label("stop"), h.Stop, loop != nil, disposes)
 	}
 	h.started, h.loop = false, nil
 
-	if loop != nil && disposes && (h.DisposeEndsRun || !loop.endsByItself(c.share(true))) {
+	if loop != nil && h.Dispose != nil && c.runNeedsDispose(h, loop) {
 		c.disposeHook(h, true)
-		disposes = false
+		h.disposed, disposes = true, false
 	}
 	if loop != nil {
 		c.errs = append(c.errs, loop.await(c.steps, c.share(disposes)))
@@ -133,6 +132,16 @@ func (c *closer) closeHook(h *hook) {
 	if disposes {
 		c.disposeHook(h, false)
 	}
+}
+
+// runNeedsDispose reports whether to dispose h before its Run has returned. A
+// Stop does so only as a last resort, and only if Dispose is a way to stop: any
+// other would release what the node's users still need for their own disposal.
+func (c *closer) runNeedsDispose(h *hook, l *loop) bool {
+	if c.dispose {
+		return h.DisposeEndsRun || !l.endsByItself(c.share(true))
+	}
+	return h.DisposeEndsRun && !l.endsByItself(c.share(true))
 }
 
 func (c *closer) disposeHook(h *hook, runFollows bool) {

@@ -5,10 +5,12 @@ import "slices"
 // linkWhereAcyclic adds each edge, in order, that closes no cycle. Conflicts
 // are rare, so it tries them all at once and halves the list on failure.
 func (p *plan) linkWhereAcyclic(edges []edge) {
-	if len(edges) <= 1 {
-		for _, e := range edges {
-			p.linkAround(e)
-		}
+	if len(edges) == 0 {
+		return
+	}
+	half := split(edges)
+	if half == 0 {
+		p.linkAround(edges)
 		return
 	}
 	for _, e := range edges {
@@ -21,26 +23,42 @@ func (p *plan) linkWhereAcyclic(edges []edge) {
 		p.uses[e.from] = p.uses[e.from][:len(p.uses[e.from])-1]
 		p.usedBy[e.to] = p.usedBy[e.to][:len(p.usedBy[e.to])-1]
 	}
-	p.linkWhereAcyclic(edges[:len(edges)/2])
-	p.linkWhereAcyclic(edges[len(edges)/2:])
+	p.linkWhereAcyclic(edges[:half])
+	p.linkWhereAcyclic(edges[half:])
 }
 
-// linkAround adds as much of e as closes no cycle: if it leads to a join that
-// waits for e.from, the join's other members are linked one by one.
-func (p *plan) linkAround(e edge) {
+// split returns a place near the middle where the edges pass from one user to
+// another, or 0 if they all have the same.
+func split(edges []edge) int {
+	for offset := 0; offset <= len(edges)/2; offset++ {
+		for _, i := range [...]int{len(edges)/2 - offset, len(edges)/2 + offset} {
+			if i > 0 && i < len(edges) && edges[i].from != edges[i-1].from {
+				return i
+			}
+		}
+	}
+	return 0
+}
+
+// linkAround adds as much of one user's edges as closes no cycle: if one leads
+// to a join that waits for the user, the join's other members are linked one by
+// one. None of them changes what waits for the user, so one search serves all.
+func (p *plan) linkAround(edges []edge) {
 	waits := make([]bool, len(p.vertices))
-	search(e.from, func(i int) []int {
+	search(edges[0].from, func(i int) []int {
 		waits[i] = true
 		return p.usedBy[i]
 	})
-	search(e.to, func(i int) []int {
-		if !waits[i] {
-			p.link(edge{from: e.from, to: i})
-		} else if p.vertices[i].handle == nil {
-			return p.uses[i]
-		}
-		return nil
-	})
+	for _, e := range edges {
+		search(e.to, func(i int) []int {
+			if !waits[i] {
+				p.link(edge{from: e.from, to: i})
+			} else if p.vertices[i].handle == nil {
+				return p.uses[i]
+			}
+			return nil
+		})
+	}
 }
 
 // search visits start, and once each vertex that a visit returns.

@@ -27,7 +27,8 @@ type Config struct {
 	// CloseTimeout is the budget of a Stop or Close; zero is DefaultCloseTimeout.
 	CloseTimeout time.Duration
 	// OnFailure is told when a Run fails before its turn to stop. It must not
-	// block. The next Stop or Close returns that error as well.
+	// block. The next Stop or Close returns that error too, unless it is one with
+	// which a loop reports being told to end, such as net.ErrClosed.
 	OnFailure func(error)
 }
 

@@ -93,6 +93,23 @@ func TestPreferenceYieldsOnlyToADependency(t *testing.T) {
 	})
 }
 
+// Components that all publish and hear one event prefer each other like this.
+func TestMutualPreferencesArePlannedQuickly(t *testing.T) {
+	g := lifecycle.NewGraph(lifecycle.Config{})
+	handles := make([]*lifecycle.Handle, 400)
+	for i := range handles {
+		handles[i] = g.Add(lifecycle.Node{})
+	}
+	for _, user := range handles {
+		for _, dependency := range handles {
+			g.Prefer(user, dependency)
+		}
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	testkit.NoError(t, g.Start(ctx))
+}
+
 func TestAssumptionKeepsWhatItCan(t *testing.T) {
 	withRig(t, func(_ *testing.T, r rig) {
 		r.resource("resource", 0, after())
@@ -167,6 +184,20 @@ func TestLateStartIsStopped(t *testing.T) {
 		r.Expect(t, "disposed")
 		time.Sleep(time.Hour)
 		r.Expect(t, "started", "follower stopped", "stopped")
+	})
+}
+
+func TestStartThatIsLateButBeforeItsTurnIsStoppedInOrder(t *testing.T) {
+	withRig(t, func(t *testing.T, r rig) {
+		r.Graph.Add(lifecycle.Node{Name: "slow", DependsOn: []*lifecycle.Handle{r.resource("dependency", 0, after())}, Hooks: []lifecycle.Hook{
+			{Start: r.takes(2*time.Second, "started"), Stop: r.takes(5*time.Second, "stopped"), Dispose: r.Step("disposed")},
+		}})
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		testkit.ErrorContains(t, r.Start(ctx), "given up on")
+		time.Sleep(2 * time.Second) // as listeners and shutdown hooks would
+		testkit.NoError(t, r.Close(t.Context()))
+		r.Expect(t, "started", "stopped", "disposed", "dependency")
 	})
 }
 

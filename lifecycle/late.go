@@ -18,14 +18,34 @@ type latecomers struct {
 	errs    step.Errors
 }
 
-// stopLate stops hooks whose Start succeeded after it was given up on. It
-// works on copies, because the walk regards the originals as never started.
+// stopLate stops hooks whose Start succeeded after it was given up on. Until
+// their node's turn to close it leaves them to that turn, which keeps the order.
+// After that it works on copies, because the walk has the originals.
 func (g *Graph) stopLate(owner *Handle, hooks []*hook) {
+	g.mu.Lock()
+	inTime := owner.status.State != Closing && owner.status.State != Closed
+	if inTime {
+		owner.startedLate = append(owner.startedLate, hooks...)
+	}
+	g.mu.Unlock()
+	if inTime {
+		return
+	}
 	v := &vertex{handle: owner}
 	for _, h := range hooks {
 		v.hooks = append(v.hooks, &hook{Hook: h.Hook, started: true})
 	}
 	g.closeLate(v, false)
+}
+
+// admitLate marks as started the hooks that stopLate left to the walk.
+func (h *Handle) admitLate() {
+	h.graph.mu.Lock()
+	defer h.graph.mu.Unlock()
+	for _, each := range h.startedLate {
+		each.started = true
+	}
+	h.startedLate = nil
 }
 
 // closeLate closes v now: within the budget of the Close in progress if enough

@@ -24,7 +24,26 @@ type loop struct {
 	call   *step.Call
 }
 
+// superviseAll follows the node's last Start, since a Run may need any of them.
+func (g *Graph) superviseAll(ctx context.Context, v *vertex) {
+	for _, h := range v.hooks {
+		if h.Run != nil && h.loop == nil && ctx.Err() == nil {
+			h.loop = g.supervise(ctx, h)
+		}
+	}
+}
+
+// cancelLoops precedes the node's first Stop, since any of them may wait for a Run.
+func (v *vertex) cancelLoops() {
+	for _, h := range v.hooks {
+		if h.loop != nil {
+			h.loop.cancel()
+		}
+	}
+}
+
 func (g *Graph) supervise(ctx context.Context, h *hook) *loop {
+	h.disposed = false
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	l := &loop{ctx: &watchedContext{Context: ctx}, cancel: cancel}
 	l.call = step.Go(l.ctx, h.label("run"), h.Run, func(err error, _ bool) {

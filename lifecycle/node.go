@@ -35,9 +35,10 @@ type Hook struct {
 	Name string
 	// Start readies the resource.
 	Start func(context.Context) error
-	// Run begins on a goroutine of its own after Start. At the hook's turn to
-	// stop its context is cancelled, Stop is called, and Run is awaited. Dispose
-	// follows, unless Run will not return without it.
+	// Run begins on a goroutine of its own once all the node's hooks have
+	// started, and its context is cancelled before any of them stops. At the hook's
+	// turn, Stop is called and Run is awaited. Dispose follows, unless Run will not
+	// return without it.
 	Run func(context.Context) error
 	// Stop follows each successful Start. In a hook with no Start or Run, it
 	// follows the Start of the hook before it.
@@ -45,7 +46,8 @@ type Hook struct {
 	// Dispose is called once by Close, whether or not the hook started.
 	Dispose func(context.Context) error
 	// DisposeEndsRun says that Dispose is the way to end Run gracefully, as
-	// Shutdown is for an HTTP server, so it need not wait for Run.
+	// Shutdown is for an HTTP server, so it need not wait for Run. Even [Graph.Stop]
+	// then calls it if Run will not return otherwise, once for each such Run.
 	DisposeEndsRun bool
 	// Force is called if Dispose fails by running out of time.
 	Force func(context.Context) error
@@ -70,15 +72,17 @@ type Handle struct {
 	node  Node // its hooks have moved to hooks
 
 	// Guarded by graph.mu.
-	hooks  []*hook
-	status Status
+	hooks       []*hook
+	startedLate []*hook
+	status      Status
 }
 
 // hook is a Hook with its state, which belongs to the walk in progress.
 type hook struct {
 	Hook
-	started bool
-	loop    *loop
+	started  bool
+	disposed bool // to end its latest Run
+	loop     *loop
 }
 
 func (h *hook) label(action string) step.Label {

@@ -10,7 +10,8 @@ import (
 // Start starts every hook that is not started, and returns when all have or
 // when it has failed. It fails when a Start does or when ctx ends: nothing
 // more begins, and the steps in progress are cancelled and given a short while
-// to return. One that succeeds later than that is stopped when it does.
+// to return. One that succeeds later than that is stopped in its turn by Stop or
+// Close, or at once if Close has already reached it.
 //
 // Start undoes nothing. After a failure, call Close.
 func (g *Graph) Start(ctx context.Context) error {
@@ -51,6 +52,7 @@ func (g *Graph) startNode(ctx context.Context, v *vertex) (err error) {
 		hooks = hooks[n:]
 	}
 	if ok {
+		g.superviseAll(ctx, v)
 		v.handle.end(Started, err)
 	} else {
 		v.handle.end(Built, err)
@@ -73,9 +75,6 @@ func (g *Graph) startHooks(ctx context.Context, owner *Handle, hooks []*hook) (o
 			if ok, err = g.steps.Attempt(ctx, call); !ok {
 				return false, err
 			}
-		}
-		if lead.Run != nil && ctx.Err() == nil {
-			lead.loop = g.supervise(ctx, lead)
 		}
 	}
 	for _, h := range hooks {

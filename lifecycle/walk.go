@@ -40,7 +40,7 @@ func (f *frontier) done(i int) {
 }
 
 // walk visits every node, each as soon as the visits that it waits for have
-// returned. It is the whole scheduler: forward it starts, backward it closes.
+// returned. Forward it starts, and backward it closes.
 func (p *plan) walk(d direction, visit func(i int)) {
 	f := newFrontier(d)
 	finished := make(chan int)

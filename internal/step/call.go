@@ -51,7 +51,7 @@ func (c *Call) run(fn func(context.Context) error, then func(error, bool)) {
 		if value := recover(); value != nil {
 			err = &panicError{value: value, stack: usersFrames(string(debug.Stack()))}
 		}
-		late := c.finish(err)
+		late := c.finish(Defuse(err))
 		if then != nil {
 			then(c.err, late)
 		}

@@ -36,6 +36,20 @@ func (e *panicError) Unwrap() error {
 	return err
 }
 
+// Defuse returns err, or only its text if unwrapping it panics, as it does for
+// a nil *fs.PathError. That panic would come on a goroutine of ebb's.
+func Defuse(err error) (safe error) {
+	defer func() {
+		if value := recover(); value != nil {
+			safe = fmt.Errorf("%v (a %T that panics when unwrapped: %v)", err, err, value) //nolint:errorlint // must not wrap
+		}
+	}()
+	_ = errors.Is(err, errMatchesNothing)
+	return err
+}
+
+var errMatchesNothing = errors.New("matches nothing")
+
 type givenUpError struct {
 	after time.Duration
 	stack string
