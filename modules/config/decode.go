@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,8 +11,6 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/knadh/koanf/v2"
 )
-
-const tagName = "koanf"
 
 // decode lays one layer of values over target. Each mistake is a line of the
 // error, which begins with the layer's origin.
@@ -29,13 +28,14 @@ func decode(values *koanf.Koanf, target any, origin string, d dialect) error {
 	})
 	var lines []string
 	for _, mistake := range mistakesIn(err) {
-		key := strings.TrimPrefix(strings.TrimPrefix(mistake.Name(), root), ".")
-		key, cause := asWritten(key, values), mistake.Unwrap().Error()
+		path := strings.TrimPrefix(strings.TrimPrefix(mistake.Name(), root), ".")
+		key, cause := asWritten(path, values), mistake.Unwrap().Error()
 		unknown, isUnknown := strings.CutPrefix(cause, "has invalid keys: ")
 		switch {
 		case isUnknown:
+			section := settingsAt(reflect.TypeOf(target).Elem(), path)
 			for name := range strings.SplitSeq(unknown, ", ") {
-				lines = append(lines, fmt.Sprintf("%s: %s: unknown or repeated key", origin, strings.TrimPrefix(key+"."+name, ".")))
+				lines = append(lines, fmt.Sprintf("%s: %s: %s", origin, strings.TrimPrefix(key+"."+name, "."), whyUnused(name, section)))
 			}
 		case d.onlyText:
 			lines = append(lines, fmt.Sprintf("%s: %s", origin, cause))
@@ -66,13 +66,6 @@ func mistakesIn(err error) (all []*mapstructure.DecodeError) {
 		}
 	}
 	return all
-}
-
-var separators = strings.NewReplacer("_", "", "-", "")
-
-func sameName(a, b string) bool {
-	a = separators.Replace(a)
-	return a != "" && strings.EqualFold(a, separators.Replace(b))
 }
 
 // asWritten turns a path of field names, such as Servers[0].ReadTimeout, into

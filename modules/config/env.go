@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -42,31 +41,4 @@ func applyEnv(prefix string, target any) (unknown []string, err error) {
 		}
 	}
 	return unknown, err
-}
-
-// keysOf lists the dotted keys of a struct's settings. It does not follow a type
-// into itself.
-func keysOf(t reflect.Type, enclosing []reflect.Type) (keys []string) {
-	enclosing = append(enclosing, t)
-	for field := range t.Fields() {
-		tag, _, _ := strings.Cut(field.Tag.Get(tagName), ",")
-		name, inner := cmp.Or(tag, field.Name), field.Type
-		for inner.Kind() == reflect.Pointer {
-			inner = inner.Elem()
-		}
-		isSection := inner.Kind() == reflect.Struct && !readsText(inner)
-		switch {
-		case tag == "-" || slices.Contains(enclosing, inner):
-		case isSection && field.Anonymous && field.Type == inner:
-			keys = append(keys, keysOf(inner, enclosing)...)
-		case !field.IsExported():
-		case isSection:
-			for _, key := range keysOf(inner, enclosing) {
-				keys = append(keys, name+"."+key)
-			}
-		default:
-			keys = append(keys, name)
-		}
-	}
-	return keys
 }

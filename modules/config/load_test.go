@@ -153,7 +153,10 @@ func TestMistakesNameTheFileAndKeyAndNoValue(t *testing.T) {
 		{"a.json", `{"mirrors": [{}, {"prot": 4242}]}`, "mirrors[1].prot: unknown"},
 		{"a.yaml", "password: 4242", "password: unknown"},
 		{"a.yaml", "skipped: 4242", "skipped: unknown"},
-		{"a.yaml", "Name: a\nname: 4242", "name: unknown or repeated"},
+		{"a.yaml", "Name: a\nname: 4242", "name: repeated key"},
+		{"a.yaml", "mirrors: [{prot: 4242}]", "mirrors[0].prot: unknown key; the keys here are port, read_timeout"},
+		{"a.yaml", "backup: {prot: 4242}", "backup.prot: unknown key; the keys here are port, read_timeout"},
+		{"a.yaml", "server: {readTimeout: 1s, read_timeout: 4242s}", "repeated key"},
 		{"a.yaml", "name: a\nname: 4242", `line 2: mapping key "name" already defined`},
 		{"a.json", "{\"name\": 1,\n\"name\": 4242}", `line 2: key "name" is already defined`},
 		{"a.toml", "name = 'a'\nname = '4242'", "key name is already defined"},
@@ -212,9 +215,9 @@ func TestAllMistakesAreReportedTogether(t *testing.T) {
 	path := write(t, "a.yaml", "nmx: a\ntgas: []\ncount: many\nserver: {prot: 1}")
 	_, err := load(path)
 	want := strings.ReplaceAll(`FILE: count: want a whole number
-FILE: nmx: unknown or repeated key
-FILE: server.prot: unknown or repeated key
-FILE: tgas: unknown or repeated key
+FILE: nmx: unknown key; the keys here are region, name, secret, debug, ratio, count, level, bind, home, since, server, backup, mirrors, tags, limits, extra
+FILE: server.prot: unknown key; the keys here are port, read_timeout
+FILE: tgas: unknown key; the keys here are region, name, secret, debug, ratio, count, level, bind, home, since, server, backup, mirrors, tags, limits, extra
 EBBTEST_SERVER_READ_TIMEOUT: want a duration with a unit, such as 500ms, 30s, 5m or 2h`, "FILE", path)
 	if err == nil || err.Error() != want {
 		t.Fatal(err)
@@ -278,4 +281,9 @@ func FuzzLoad(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+func TestKeysThatNoFileCanSetAreNotOffered(t *testing.T) {
+	_, err := config.Load(config.Source[Settings]{File: write(t, "a.yaml", "http: {adr: x}")})
+	testkit.ErrorContains(t, err, "http.adr: unknown key; the keys here are addr, cert_file, key_file, tls, read_header_timeout, idle_timeout")
 }

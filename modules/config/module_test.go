@@ -119,11 +119,30 @@ func TestABadFileFailsTheStart(t *testing.T) {
 	testkit.ErrorContains(t, a.Start(t.Context()), path+": nmx: unknown")
 }
 
+func TestAnOverrideIsValidatedAndNeverReloaded(t *testing.T) {
+	module := config.Module(config.Source[settings]{File: write(t, "a.yaml", "name: real")})
+	live := apptest.Get[*config.Live[settings]](apptest.Start(t, module, app.Override(func() settings { return settings{Name: "test"} })))
+	testkit.ErrorContains(t, live.Reload(t.Context()), "app.Override has replaced")
+	if got := live.Get().Name; got != "test" {
+		t.Error(got)
+	}
+
+	a := app.New(app.WithLogger(zap.NewNop()), module, app.Override(func() settings { return settings{Ratio: 2} }))
+	testkit.ErrorContains(t, a.Start(t.Context()), "the overriding config_test.settings: ratio must be at most 1")
+}
+
 func TestOverrideReadsNoFile(t *testing.T) {
-	a := apptest.Start(t, config.Module(config.Source[settings]{File: "absent.yaml"}),
-		app.Override(func() settings { return settings{Name: "test"} }))
-	if got := apptest.Get[*config.Live[settings]](a).Get().Name; got != "test" {
-		t.Fatal(got)
+	apptest.Start(t, config.Module(config.Source[settings]{File: "absent.yaml"}), app.Override(func() settings { return settings{} }))
+}
+
+func TestAnOverriddenSourceReloads(t *testing.T) {
+	path := write(t, "a.yaml", "name: one")
+	live := apptest.Get[*config.Live[settings]](apptest.Start(t, config.Module(config.Source[settings]{File: "absent.yaml"}),
+		app.Override(func() config.Source[settings] { return config.Source[settings]{File: path} })))
+	rewrite(t, path, "name: two")
+	must(t, live.Reload(t.Context()))
+	if got := live.Get().Name; got != "two" {
+		t.Error(got)
 	}
 }
 

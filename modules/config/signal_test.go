@@ -22,7 +22,7 @@ func TestSIGHUPReloadsEveryModuleAndClosesNothing(t *testing.T) {
 	settingsFile, serverFile := write(t, "a.yaml", "name: one"), write(t, "b.toml", "port = 1")
 	heard := make(chan any, 10)
 	core, _ := observer.New(zap.ErrorLevel)
-	log := zap.New(core, zap.Hooks(func(zapcore.Entry) error { heard <- "an error was logged"; return nil }))
+	log := zap.New(core, zap.Hooks(func(e zapcore.Entry) error { heard <- e.Message; return nil }))
 	a := app.New(app.WithLogger(log),
 		config.Module(config.Source[settings]{File: settingsFile}),
 		config.Module(config.Source[server]{File: serverFile}),
@@ -51,7 +51,7 @@ func TestSIGHUPReloadsEveryModuleAndClosesNothing(t *testing.T) {
 	rewrite(t, settingsFile, "nmx: bad")
 	rewrite(t, serverFile, "port = 2")
 	must(t, syscall.Kill(os.Getpid(), syscall.SIGHUP))
-	await("an error was logged", 2)
+	await("reload failed", 2)
 
 	rewrite(t, settingsFile, "name: two")
 	rewrite(t, serverFile, "port = 3")

@@ -1,11 +1,3 @@
-// Package config fills a struct from defaults, a YAML, TOML or JSON file and the
-// environment, in that order, and reloads it on SIGHUP.
-//
-// A key is a field's name or its `koanf` tag. Case, underscores and hyphens do
-// not matter, so read_timeout, read-timeout and readTimeout all set ReadTimeout.
-// Loading is strict: an unknown key, a value of the wrong kind or a duration with
-// no unit is an error that names the file and the key. No error or log line of
-// this package shows a value.
 package config
 
 import (
@@ -69,12 +61,17 @@ func (s Source[T]) load() (loaded[T], error) {
 	if err := errors.Join(fileErr, envErr); err != nil {
 		return loaded[T]{}, err
 	}
-	if v, ok := any(&result.value).(interface{ Validate() error }); ok {
-		if err := v.Validate(); err != nil {
-			return loaded[T]{}, fmt.Errorf("%s: %w", s.origin(result.hadFile), err)
-		}
+	if err := validateValue(&result.value); err != nil {
+		return loaded[T]{}, fmt.Errorf("%s: %w", s.origin(result.hadFile), err)
 	}
 	return result, nil
+}
+
+func validateValue[T any](value *T) error {
+	if v, ok := any(value).(interface{ Validate() error }); ok {
+		return v.Validate()
+	}
+	return nil
 }
 
 // validate checks the Source itself, and reads nothing.

@@ -3,6 +3,8 @@ package grpcserver
 import (
 	"context"
 	"errors"
+
+	"github.com/ebb/ebb/modules/internal/serving"
 )
 
 // ErrDraining is the [context.Cause] of a context that a [Drain] has ended.
@@ -17,9 +19,9 @@ type Drain[S Service] struct {
 	begin context.CancelFunc
 }
 
-func newDrain[S Service]() *Drain[S] {
+func newDrain[S Service](ctx context.Context) *Drain[S] {
 	d := new(Drain[S])
-	d.begun, d.begin = context.WithCancel(context.Background())
+	d.begun, d.begin = context.WithCancel(context.WithoutCancel(ctx))
 	return d
 }
 
@@ -27,9 +29,10 @@ func newDrain[S Service]() *Drain[S] {
 func (d *Drain[S]) Done() <-chan struct{} { return d.begun.Done() }
 
 // Context returns a child of parent that ends, with the cause [ErrDraining],
-// when the drain begins. Call cancel when the stream has ended.
+// when the drain begins. Call cancel when the stream has ended. Given this
+// context, App.Close only asks for the close.
 func (d *Drain[S]) Context(parent context.Context) (ctx context.Context, cancel context.CancelFunc) {
-	ctx, end := context.WithCancelCause(parent)
+	ctx, end := context.WithCancelCause(serving.WithValues(parent, d.begun))
 	unwatch := context.AfterFunc(d.begun, func() { end(ErrDraining) })
 	return ctx, func() {
 		unwatch()

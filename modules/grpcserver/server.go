@@ -12,6 +12,16 @@ import (
 	"github.com/ebb/ebb/modules/internal/serving"
 )
 
+// Service is the part of *grpc.Server that the module uses.
+type Service interface {
+	// Serve accepts connections until the listener fails or a stop is called.
+	Serve(net.Listener) error
+	// GracefulStop refuses new calls and waits for the handlers of the others.
+	GracefulStop()
+	// Stop cancels every call. It is called while GracefulStop is waiting.
+	Stop()
+}
+
 // Server serves an S. The application calls its Start, Run, Stop and Dispose;
 // other components inject it for [Server.Addr].
 type Server[S Service] struct {
@@ -23,13 +33,16 @@ type Server[S Service] struct {
 	stopped  atomic.Bool
 }
 
-func newServer[S Service](service S, drain *Drain[S], cfg Config, log *zap.Logger) *Server[S] {
+func newServer[S Service](service S, drain *Drain[S], cfg Config, log *zap.Logger) (*Server[S], error) {
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
 	return &Server[S]{
 		service:  service,
 		drain:    drain,
 		log:      log,
 		endpoint: serving.NewEndpoint(cmp.Or(cfg.Addr, defaultAddr), cfg.Listener),
-	}
+	}, nil
 }
 
 // Addr returns the address that the server really bound, or nil before it

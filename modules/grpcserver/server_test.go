@@ -13,6 +13,7 @@ import (
 
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/app/apptest"
+	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/modules/grpcserver"
 	st "github.com/ebb/ebb/modules/internal/servingtest"
 )
@@ -45,14 +46,14 @@ func TestCloseGoesOnWhenBothStopsBlock(t *testing.T) {
 				func(*st.Closer) *fake { return &fake{func() { <-release }, func() { stopped.Store(true); <-release }} }),
 			grpcserver.Module[*fake](grpcserver.Config{Listener: pipes}),
 		)
-		st.Must(t, a.Start(t.Context()))
+		testkit.NoError(t, a.Start(t.Context()))
 		client, err := pipes.Dial(t.Context(), "", "")
-		st.Must(t, err)
+		testkit.NoError(t, err)
 		defer client.Close()
 
 		began := time.Now()
 		err = a.Close(t.Context())
-		st.WantError(t, err, "cut 1 connection", "has still not returned")
+		testkit.ErrorContains(t, err, "cut 1 connection", "has still not returned")
 		if took := time.Since(began); !errors.Is(err, context.DeadlineExceeded) || took >= 20*time.Second {
 			t.Errorf("closing took %v and returned %v", took, err)
 		}
@@ -73,7 +74,7 @@ func TestStopIsNotCalledAfterACleanDrain(t *testing.T) {
 	a := apptest.Start(t,
 		app.Supply(&fake{func() { graceful.Add(1) }, func() { t.Error("Stop was called") }}),
 		grpcserver.Module[*fake](grpcserver.Config{Addr: st.AnyPort}))
-	st.Must(t, a.Close(t.Context()))
+	testkit.NoError(t, a.Close(t.Context()))
 	if n := graceful.Load(); n != 1 {
 		t.Errorf("GracefulStop was called %d times", n)
 	}
@@ -84,14 +85,14 @@ func TestDefaultAddressIsOnLoopback(t *testing.T) {
 	a := st.New(t, app.Supply(&fake{graceful: func() {}}), grpcserver.Module[*fake](grpcserver.Config{}), app.Populate(&server))
 	// If the port is taken, the error names the address.
 	if err := a.Start(t.Context()); err != nil {
-		st.WantError(t, err, "127.0.0.1:50051")
+		testkit.ErrorContains(t, err, "127.0.0.1:50051")
 	} else if got := server.Addr().String(); got != "127.0.0.1:50051" {
 		t.Errorf("bound %s", got)
 	}
 }
 
 func TestMistakes(t *testing.T) {
-	st.WantError(t, app.Validate(grpcserver.ModuleFrom[*fake, int](nil)), "function is nil")
+	testkit.ErrorContains(t, app.Validate(grpcserver.ModuleFrom[*fake, int](nil)), "function is nil")
 	a := st.New(t, app.Provide(func() *fake { return nil }), grpcserver.Module[*fake](grpcserver.Config{Addr: st.AnyPort}))
-	st.WantError(t, a.Start(t.Context()), "server is nil")
+	testkit.ErrorContains(t, a.Start(t.Context()), "server is nil")
 }

@@ -2,12 +2,12 @@ package health
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"runtime/debug"
 	"time"
 
 	"go.uber.org/zap"
+
+	"github.com/ebb/ebb/modules/internal/contain"
 )
 
 type outcome string
@@ -68,7 +68,7 @@ func (c *check) begin(ctx context.Context, timeout time.Duration, log *zap.Logge
 			}
 		}
 		result := make(chan error, 1)
-		go contain(limited, c.fn, result)
+		go contain.Call(limited, c.fn, func(err error) { result <- err })
 		select {
 		case err := <-result:
 			decide(err)
@@ -82,18 +82,6 @@ func (c *check) begin(ctx context.Context, timeout time.Duration, log *zap.Logge
 		}
 	}()
 	return call
-}
-
-// contain sends exactly one result, even if fn panics or exits its goroutine.
-func contain(ctx context.Context, fn func(context.Context) error, result chan<- error) {
-	err := errors.New("the check called runtime.Goexit")
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("panic: %v\n%s", p, debug.Stack())
-		}
-		result <- err
-	}()
-	err = fn(ctx)
 }
 
 func outcomeOf(ctx context.Context, err error) outcome {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/app/apptest"
+	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/lifecycle"
 	"github.com/ebb/ebb/modules/health"
 	st "github.com/ebb/ebb/modules/internal/servingtest"
@@ -89,7 +90,7 @@ func TestHungCheckIsNotCalledAgainAndIsNamedOnClose(t *testing.T) {
 		a := st.New(t, health.Module(health.Config{Listener: admin}),
 			app.Component(func() *st.Hooks { return &st.Hooks{OnStop: func() { drained = time.Now() }} }, app.InPhase(lifecycle.PhaseLate)),
 			check("stuck", func(context.Context) error { calls.Add(1); <-release; return nil }))
-		st.Must(t, a.Start(t.Context()))
+		testkit.NoError(t, a.Start(t.Context()))
 		for range 3 {
 			admin.Get("/readyz").Want(t, unavailable, "unready\nstuck: timed out\n")
 		}
@@ -97,7 +98,7 @@ func TestHungCheckIsNotCalledAgainAndIsNamedOnClose(t *testing.T) {
 			t.Errorf("called %d times", n)
 		}
 		began := time.Now()
-		st.WantError(t, a.Close(t.Context()), `"stuck" has not returned`)
+		testkit.ErrorContains(t, a.Close(t.Context()), `"stuck" has not returned`)
 		if !drained.Equal(began) {
 			t.Errorf("the servers' phase waited %v for the check", drained.Sub(began))
 		}
@@ -119,7 +120,7 @@ func TestRunningCheckIsCancelledAndAwaitedBeforeItsComponentCloses(t *testing.T)
 		)
 		reply := st.Async(func() st.Reply { return admin.Get("/readyz") })
 		synctest.Wait()
-		st.Must(t, a.Close(t.Context()))
+		testkit.NoError(t, a.Close(t.Context()))
 		(<-reply).Want(t, unavailable, "closing\n")
 		if !closedAfter.Load() {
 			t.Error("the component closed under its check, or not at all")
@@ -128,5 +129,5 @@ func TestRunningCheckIsCancelledAndAwaitedBeforeItsComponentCloses(t *testing.T)
 }
 
 func TestCheckNeedsNoModule(t *testing.T) {
-	st.Must(t, app.Validate(check("unused", sleeps(0))))
+	testkit.NoError(t, app.Validate(check("unused", sleeps(0))))
 }

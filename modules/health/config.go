@@ -2,9 +2,13 @@ package health
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"net"
 	"os"
 	"time"
+
+	"github.com/ebb/ebb/modules/internal/serving"
 )
 
 const (
@@ -29,6 +33,14 @@ type Config struct {
 	DrainDelay time.Duration
 	// CheckTimeout limits each check. The default is 800 ms.
 	CheckTimeout time.Duration
+}
+
+func (c Config) validate() error {
+	err := serving.CheckAddr("health", c.Addr, c.Listener)
+	if c.CheckTimeout < 0 {
+		err = errors.Join(err, fmt.Errorf("health: CheckTimeout is negative: %v", c.CheckTimeout))
+	}
+	return err
 }
 
 func (c Config) withDefaults() Config {

@@ -14,6 +14,7 @@ import (
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/app/apptest"
 	"github.com/ebb/ebb/events"
+	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/lifecycle"
 	"github.com/ebb/ebb/modules/health"
 	"github.com/ebb/ebb/modules/httpserver"
@@ -64,7 +65,7 @@ func TestProbesAndMountsAnswerThroughoutTheLifeCycle(t *testing.T) {
 			health.Check("hooks", func(*st.Hooks, context.Context) error { return nil }),
 		)
 		admin.Get("/readyz").Want(t, ok, "ok\nhooks: ok\n")
-		st.Must(t, a.Close(t.Context()))
+		testkit.NoError(t, a.Close(t.Context()))
 		if len(probes) != 6 {
 			t.Errorf("probed at %d points, want 6", len(probes))
 		}
@@ -100,7 +101,7 @@ func TestDrainDelay(t *testing.T) {
 					time.Sleep(tc.want - time.Millisecond)
 					api.Get("/").Want(t, ok, "page")
 				}
-				st.Must(t, <-closed)
+				testkit.NoError(t, <-closed)
 				if took := time.Since(began); took != tc.want {
 					t.Errorf("closing took %v, want %v", took, tc.want)
 				}
@@ -113,7 +114,7 @@ func TestDrainDelayLeavesMostOfTheBudgetToTheClosers(t *testing.T) {
 	inBubble(t, func(t *testing.T, admin *st.Pipes) {
 		a := apptest.Start(t, app.CloseTimeout(30*time.Second), health.Module(health.Config{Listener: admin, DrainDelay: time.Hour}))
 		began := time.Now()
-		st.Must(t, a.Close(t.Context()))
+		testkit.NoError(t, a.Close(t.Context()))
 		if took := time.Since(began); took < 10*time.Second || took > 15*time.Second {
 			t.Errorf("closing took %v, want between a third and a half of the budget", took)
 		}
@@ -129,7 +130,7 @@ func TestNoDrainDelayIfNeverReady(t *testing.T) {
 			inBubble(t, func(t *testing.T, admin *st.Pipes) {
 				began := time.Now()
 				a := st.New(t, failure, health.Module(health.Config{Listener: admin, DrainDelay: time.Second}))
-				st.WantError(t, a.Start(t.Context()), "refused")
+				testkit.ErrorContains(t, a.Start(t.Context()), "refused")
 				if took := time.Since(began); took != 0 {
 					t.Errorf("failing took %v", took)
 				}
@@ -150,9 +151,9 @@ func TestUnreadyWhileStoppingAndReadyAfterANewStart(t *testing.T) {
 			return &st.Hooks{OnStop: func() { st.Get(server.Addr(), "/readyz").Want(t, unavailable, want) }}
 		}, app.InPhase(lifecycle.PhaseLate)),
 	)
-	st.Must(t, a.Stop(t.Context()))
+	testkit.NoError(t, a.Stop(t.Context()))
 	want = "closing\n"
-	st.Must(t, a.Start(t.Context()))
+	testkit.NoError(t, a.Start(t.Context()))
 	st.Get(server.Addr(), "/readyz").Want(t, ok, "ok\n")
 }
 
@@ -161,7 +162,7 @@ func TestDefaultAddressIsOnLoopback(t *testing.T) {
 	var server *health.Server
 	// If the port is taken, the error names the address.
 	if err := st.New(t, health.Module(health.Config{}), app.Populate(&server)).Start(t.Context()); err != nil {
-		st.WantError(t, err, "127.0.0.1:8081")
+		testkit.ErrorContains(t, err, "127.0.0.1:8081")
 	} else if got := server.Addr().String(); got != "127.0.0.1:8081" {
 		t.Errorf("bound %s", got)
 	}
@@ -179,6 +180,6 @@ func TestMistakes(t *testing.T) {
 		"conflicts":                app.Options(module, mount("/twice"), mount("/twice")),
 		"belongs to a probe":       app.Options(module, mount("GET /readyz")),
 	} {
-		st.WantError(t, st.New(t, app.Supply(page), opt).Start(t.Context()), want)
+		testkit.ErrorContains(t, st.New(t, app.Supply(page), opt).Start(t.Context()), want)
 	}
 }

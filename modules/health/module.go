@@ -1,10 +1,3 @@
-// Package health serves /livez and /readyz on an admin address that is up
-// before the application's other services and down after them.
-//
-// The application is ready from ContextStarted until closing begins, while
-// every [Check] passes. Closing then waits for a drain delay, during which
-// everything still works, so that load balancers stop sending requests before
-// the servers stop taking them.
 package health
 
 import (
@@ -23,9 +16,9 @@ import (
 
 // Module provides the admin *[Server]. An application has one.
 func Module(cfg Config) app.Option {
-	return module(func(routes app.All[*route], log *zap.Logger) (*Server, error) {
+	return app.Options(app.Error(cfg.validate()), module(func(routes app.All[*route], log *zap.Logger) (*Server, error) {
 		return newServer(cfg, routes, log)
-	})
+	}))
 }
 
 // ModuleFrom is [Module] with settings taken from the application's C, which is
@@ -62,7 +55,7 @@ func Check[C any](name string, fn func(C, context.Context) error) app.Option {
 	if name == "" || fn == nil {
 		return app.Error(fmt.Errorf("health.Check(%q): a check needs a name and a function", name))
 	}
-	return contribute(func(c C) *check {
+	return contribute(name, func(c C) *check {
 		return &check{name: name, fn: func(ctx context.Context) error { return fn(c, ctx) }}
 	})
 }
@@ -73,13 +66,17 @@ func Check[C any](name string, fn func(C, context.Context) error) app.Option {
 // metrics and diagnostics; a handler that uses the application's services
 // belongs on an httpserver.
 func Mount[H http.Handler](pattern string) app.Option {
+	if err := (&route{pattern, http.NotFoundHandler()}).addTo(http.NewServeMux()); err != nil {
+		return app.Error(err)
+	}
 	return app.Options(
-		contribute(func(handler H) *route { return &route{pattern, handler} }),
+		contribute(pattern, func(handler H) *route { return &route{pattern, handler} }),
 		app.Invoke(func(*Server) {}),
 	)
 }
 
-// contribute adds a T to All[T]. The private scope lets there be many.
-func contribute[D, T any](constructor func(D) T) app.Option {
-	return app.Module("health", app.Component(constructor, app.Private(), app.Into[T]()))
+// contribute adds a T to All[T]. The private scope lets there be many, and the
+// name tells them apart in errors and in the graph.
+func contribute[D, T any](name string, constructor func(D) T) app.Option {
+	return app.Module("health", app.Component(constructor, app.Named(name), app.Private(), app.Into[T]()))
 }

@@ -31,7 +31,7 @@ type readiness struct {
 
 	mu       sync.Mutex // guards the fields below, and each check's latest
 	stage    stage
-	checking context.Context // ends when the stage stops being running
+	checking context.Context // the parent of the checks' contexts, from Start until Stop or closing
 	cancel   context.CancelFunc
 	drainAt  time.Time // zero unless closing began while running
 }
@@ -42,15 +42,19 @@ func newReadiness(server *Server, checks app.All[*check], log *zap.Logger) *read
 	return r
 }
 
-// Start does nothing: other components may yet fail to start.
-func (r *readiness) Start(context.Context) error { return nil }
+// Start does not make it ready: other components may yet fail to start.
+func (r *readiness) Start(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.checking, r.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	return nil
+}
 
 func (r *readiness) onStarted(ctx context.Context, _ events.ContextStarted) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.stage != closing && ctx.Err() == nil { // an ended context means that the start is failing
 		r.stage = running
-		r.checking, r.cancel = context.WithCancel(context.Background())
 	}
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"strings"
 	"sync/atomic"
 
 	"go.uber.org/zap"
@@ -22,20 +21,12 @@ type Server struct {
 	readyz atomic.Pointer[readiness] // nil until that is built
 }
 
-type route struct {
-	pattern string
-	handler http.Handler
-}
-
 func newServer(cfg Config, routes []*route, log *zap.Logger) (*Server, error) {
 	s := &Server{cfg: cfg.withDefaults()}
 	mux := http.NewServeMux()
 	s.http = httpserver.New(mux, httpserver.Config{Addr: s.cfg.Addr, Listener: cfg.Listener}, log)
 
-	var err error
-	if cfg.CheckTimeout < 0 {
-		err = fmt.Errorf("CheckTimeout is negative: %v", cfg.CheckTimeout)
-	}
+	err := cfg.validate()
 	// No method in the patterns: haproxy's default check is an OPTIONS request.
 	mux.HandleFunc("/livez", func(w http.ResponseWriter, _ *http.Request) { answer(w, true, "ok") })
 	mux.HandleFunc("/readyz", s.serveReady)
@@ -49,19 +40,6 @@ func newServer(cfg Config, routes []*route, log *zap.Logger) (*Server, error) {
 		return nil, errors.Join(err, s.Dispose(context.Background()))
 	}
 	return s, nil
-}
-
-func (r *route) addTo(mux *http.ServeMux) (err error) {
-	if _, path, _ := strings.Cut(r.pattern, "/"); path == "livez" || path == "readyz" {
-		return fmt.Errorf("health.Mount(%q): that path belongs to a probe", r.pattern)
-	}
-	defer func() {
-		if p := recover(); p != nil { // ServeMux has no other way to refuse a pattern
-			err = fmt.Errorf("health.Mount(%q): %v", r.pattern, p)
-		}
-	}()
-	mux.Handle(r.pattern, r.handler)
-	return nil
 }
 
 func (s *Server) serveReady(w http.ResponseWriter, r *http.Request) {

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/modules/httpserver"
 	st "github.com/ebb/ebb/modules/internal/servingtest"
 )
@@ -20,7 +21,7 @@ type contender func(b *testing.B, ln net.Listener, h http.Handler) (stop func(co
 
 func withEbb(b *testing.B, ln net.Listener, h http.Handler) func(context.Context) error {
 	s := httpserver.New(h, httpserver.Config{Listener: ln}, nil)
-	st.Must(b, s.Start(b.Context()))
+	testkit.NoError(b, s.Start(b.Context()))
 	return s.Stop
 }
 
@@ -94,7 +95,7 @@ func goClient(_ *testing.B, addr net.Addr) func() error {
 
 func rawClient(b *testing.B, addr net.Addr) func() error {
 	c, err := net.Dial("tcp", addr.String())
-	st.Must(b, err)
+	testkit.NoError(b, err)
 	b.Cleanup(func() { _ = c.Close() })
 	r, request := bufio.NewReader(c), []byte("GET / HTTP/1.1\r\nHost: bench\r\n\r\n")
 	return func() error {
@@ -140,7 +141,7 @@ func BenchmarkLastRequestToClosed(b *testing.B) {
 				}))
 				reply := st.Async(func() st.Reply { return st.Get(ln.Addr(), "/") })
 				<-entered
-				st.Must(b, stop(b.Context()))
+				testkit.NoError(b, stop(b.Context()))
 				lags = append(lags, time.Since(<-finished).Seconds()*1000)
 				(<-reply).Want(b, http.StatusOK, "hello")
 			}

@@ -8,6 +8,8 @@ import (
 	"net"
 	"net/http"
 	"time"
+
+	"github.com/ebb/ebb/modules/internal/serving"
 )
 
 const (
@@ -43,18 +45,29 @@ type Config struct {
 	Configure func(*http.Server)
 }
 
+func (c Config) validate() error {
+	err := serving.CheckAddr("httpserver", c.Addr, c.Listener)
+	switch {
+	case (c.CertFile == "") != (c.KeyFile == ""):
+		err = errors.Join(err, errors.New("httpserver: TLS needs both CertFile and KeyFile"))
+	case c.CertFile == "" && c.Configure == nil: // which could yet add a certificate
+		err = errors.Join(err, checkCertificate(c.TLS))
+	}
+	return err
+}
+
 // server returns an http.Server with these settings and no handler.
 func (c Config) server() (*http.Server, error) {
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
 	srv := &http.Server{
 		ReadHeaderTimeout: cmp.Or(c.ReadHeaderTimeout, defaultReadHeaderTimeout),
 		IdleTimeout:       cmp.Or(c.IdleTimeout, defaultIdleTimeout),
 		TLSConfig:         c.TLS.Clone(),
 	}
-	if c.CertFile == "" && c.KeyFile == "" {
+	if c.CertFile == "" {
 		return srv, nil
-	}
-	if c.CertFile == "" || c.KeyFile == "" {
-		return nil, errors.New("TLS needs both CertFile and KeyFile")
 	}
 	cert, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
 	if err != nil {
@@ -65,6 +78,9 @@ func (c Config) server() (*http.Server, error) {
 	return srv, nil
 }
 
-func hasCertificate(c *tls.Config) bool {
-	return len(c.Certificates) > 0 || c.GetCertificate != nil || c.GetConfigForClient != nil
+func checkCertificate(c *tls.Config) error {
+	if c == nil || len(c.Certificates) > 0 || c.GetCertificate != nil || c.GetConfigForClient != nil {
+		return nil
+	}
+	return errors.New("httpserver: the TLS settings have no certificate: add one, or set CertFile and KeyFile")
 }

@@ -16,6 +16,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/modules/httpserver"
 	st "github.com/ebb/ebb/modules/internal/servingtest"
 )
@@ -23,8 +24,8 @@ import (
 func started(t *testing.T, h http.HandlerFunc, cfg httpserver.Config) *httpserver.Server[http.HandlerFunc] {
 	t.Helper()
 	s := httpserver.New(h, cfg, nil)
-	st.Must(t, s.Start(t.Context()))
-	t.Cleanup(func() { st.Must(t, s.Dispose(context.Background())) })
+	testkit.NoError(t, s.Start(t.Context()))
+	t.Cleanup(func() { testkit.NoError(t, s.Dispose(context.Background())) })
 	return s
 }
 
@@ -33,7 +34,7 @@ func TestDefaultAddressIsOnLoopback(t *testing.T) {
 	defer s.Dispose(t.Context()) //nolint:errcheck // nothing is connected
 	// If the port is taken, the error names the address.
 	if err := s.Start(t.Context()); err != nil {
-		st.WantError(t, err, "127.0.0.1:8080")
+		testkit.ErrorContains(t, err, "127.0.0.1:8080")
 	} else if got := s.Addr().String(); got != "127.0.0.1:8080" {
 		t.Errorf("bound %s", got)
 	}
@@ -57,7 +58,7 @@ func TestTimeouts(t *testing.T) {
 				tc.cfg.Listener = pipes
 				started(t, hello, tc.cfg)
 				c, err := pipes.Dial(t.Context(), "", "")
-				st.Must(t, err)
+				testkit.NoError(t, err)
 				began := time.Now()
 				fmt.Fprint(c, tc.send)
 				_, _ = io.ReadAll(c)
@@ -72,10 +73,10 @@ func TestTimeouts(t *testing.T) {
 func TestTLSFromFilesOrAGivenListenerSpeaksHTTP2(t *testing.T) {
 	server, client := certificates()
 	key, err := x509.MarshalPKCS8PrivateKey(server.Certificates[0].PrivateKey)
-	st.Must(t, err)
+	testkit.NoError(t, err)
 	write := func(kind string, der []byte) string {
 		path := filepath.Join(t.TempDir(), "file.pem")
-		st.Must(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
+		testkit.NoError(t, os.WriteFile(path, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}), 0o600))
 		return path
 	}
 	offering := &tls.Config{Certificates: server.Certificates, NextProtos: []string{"h2"}}
@@ -107,10 +108,10 @@ func TestBadSettingsFailTheStart(t *testing.T) {
 		"no certificate":            {Addr: st.AnyPort, TLS: new(tls.Config)},
 		"CipherSuites":              {Addr: st.AnyPort, TLS: noHTTP2},
 	} {
-		st.WantError(t, httpserver.New(hello, cfg, nil).Start(t.Context()), want)
+		testkit.ErrorContains(t, httpserver.New(hello, cfg, nil).Start(t.Context()), want)
 	}
 	var none *http.ServeMux
-	st.WantError(t, httpserver.New(none, httpserver.Config{Addr: st.AnyPort}, nil).Start(t.Context()), "handler is nil")
+	testkit.ErrorContains(t, httpserver.New(none, httpserver.Config{Addr: st.AnyPort}, nil).Start(t.Context()), "handler is nil")
 }
 
 func TestConfigureKeepsItsOwnHooks(t *testing.T) {
@@ -126,7 +127,7 @@ func TestConfigureKeepsItsOwnHooks(t *testing.T) {
 			}
 		}})
 	st.Get(s.Addr(), "/").Want(t, http.StatusOK, "theirs")
-	st.Must(t, s.Stop(t.Context()))
+	testkit.NoError(t, s.Stop(t.Context()))
 	if n := closed.Load(); n != 1 {
 		t.Errorf("ConnState heard of %d closes", n)
 	}

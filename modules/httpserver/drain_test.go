@@ -15,6 +15,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/modules/httpserver"
 	st "github.com/ebb/ebb/modules/internal/servingtest"
 )
@@ -62,7 +63,7 @@ func TestSilentConnectionDoesNotDelayTheDrain(t *testing.T) {
 			pipes := st.NewPipes()
 			f := p.start(t, pipes, hello)
 			silent, err := pipes.Dial(t.Context(), "", "")
-			st.Must(t, err)
+			testkit.NoError(t, err)
 			time.Sleep(age)
 			f.wantStop(t, within)
 			if _, err := silent.Read(make([]byte, 1)); !errors.Is(err, io.EOF) {
@@ -77,7 +78,7 @@ func TestRequestOnAConnectionAcceptedJustBeforeTheDrainIsAnswered(t *testing.T) 
 		pipes := st.NewPipes()
 		f := plain.start(t, pipes, hello)
 		c, err := pipes.Dial(t.Context(), "", "")
-		st.Must(t, err)
+		testkit.NoError(t, err)
 		stopped := f.stop(time.Minute)
 		time.Sleep(20 * time.Millisecond)
 
@@ -87,7 +88,7 @@ func TestRequestOnAConnectionAcceptedJustBeforeTheDrainIsAnswered(t *testing.T) 
 		if !reply.Close {
 			t.Error("the response let the client keep the connection")
 		}
-		st.Must(t, <-stopped)
+		testkit.NoError(t, <-stopped)
 	})
 }
 
@@ -126,7 +127,7 @@ func TestAcceptHeaderMarksAStreamOnlyIfItAcceptsNothingElse(t *testing.T) {
 				fmt.Fprint(w, context.Cause(r.Context()))
 			})
 			req, err := http.NewRequest(http.MethodGet, f.url, nil)
-			st.Must(t, err)
+			testkit.NoError(t, err)
 			req.Header.Set("Accept", accept)
 			reply := st.Async(func() st.Reply { return st.Read(f.client.Do(req)) }) //nolint:bodyclose // Read closes it
 			synctest.Wait()
@@ -165,7 +166,7 @@ func TestDeadlineCutsRequestsAndAwaitsTheirHandlers(t *testing.T) {
 		began := time.Now()
 		err := <-f.stop(20 * time.Second)
 
-		st.WantError(t, err, "cut 1 connection")
+		testkit.ErrorContains(t, err, "cut 1 connection")
 		if !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("%v does not wrap DeadlineExceeded", err)
 		}
@@ -186,7 +187,7 @@ func TestHandlerThatNeverReturnsIsReportedAtTheDeadline(t *testing.T) {
 		f.goGet("/")
 		synctest.Wait()
 		began := time.Now()
-		st.WantError(t, <-f.stop(time.Second), "has still not returned")
+		testkit.ErrorContains(t, <-f.stop(time.Second), "has still not returned")
 		if took := time.Since(began); took != time.Second {
 			t.Errorf("Stop took %v", took)
 		}
@@ -256,16 +257,16 @@ func TestHijackedConnection(t *testing.T) {
 					tc.use(r.Context(), c)
 				})
 				c, err := pipes.Dial(t.Context(), "", "")
-				st.Must(t, err)
+				testkit.NoError(t, err)
 				fmt.Fprint(c, "GET / HTTP/1.1\r\nHost: pipe\r\n\r\n")
 				read := st.Async(func() string { b, _ := io.ReadAll(c); return string(b) })
 				synctest.Wait()
 
 				began := time.Now()
 				if err := <-f.stop(20 * time.Second); tc.err == "" {
-					st.Must(t, err)
+					testkit.NoError(t, err)
 				} else {
-					st.WantError(t, err, tc.err)
+					testkit.ErrorContains(t, err, tc.err)
 				}
 				if took, got := time.Since(began), <-read; took != tc.took || got != tc.read {
 					t.Errorf("Stop took %v and the client read %q, want %v and %q", took, got, tc.took, tc.read)
@@ -295,7 +296,7 @@ func TestEveryHandledRequestIsAnsweredInFullUnderLoad(t *testing.T) {
 			})
 		}
 		<-busy
-		st.Must(t, <-f.stop(time.Minute))
+		testkit.NoError(t, <-f.stop(time.Minute))
 		atStop := handled.Load()
 		clients.Wait()
 		if handled.Load() != atStop || answered.Load() != atStop {

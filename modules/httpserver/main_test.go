@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 	"go.uber.org/zap/zaptest"
 
+	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/modules/httpserver"
 	st "github.com/ebb/ebb/modules/internal/servingtest"
 )
@@ -81,10 +82,10 @@ func (p protocol) start(t *testing.T, ln net.Listener, h http.HandlerFunc) *fixt
 	}
 
 	f := &fixture{httpserver.New(h, cfg, zaptest.NewLogger(t)), &http.Client{Transport: transport}, url}
-	st.Must(t, f.Start(t.Context()))
+	testkit.NoError(t, f.Start(t.Context()))
 	t.Cleanup(func() {
 		transport.CloseIdleConnections()
-		st.Must(t, <-f.stop(time.Minute))
+		testkit.NoError(t, <-f.stop(time.Minute))
 	})
 	return f
 }
@@ -109,7 +110,7 @@ func (f *fixture) stop(limit time.Duration) <-chan error {
 func (f *fixture) wantStop(t *testing.T, within time.Duration) {
 	t.Helper()
 	began := time.Now()
-	st.Must(t, <-f.stop(time.Minute))
+	testkit.NoError(t, <-f.stop(time.Minute))
 	if took := time.Since(began); took > within {
 		t.Errorf("Stop took %v, want at most %v", took, within)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"net"
 	"net/http"
 	"sync/atomic"
@@ -18,6 +19,7 @@ import (
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/app/apptest"
 	"github.com/ebb/ebb/events"
+	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/modules/httpserver"
 	st "github.com/ebb/ebb/modules/internal/servingtest"
 )
@@ -51,14 +53,14 @@ func TestTwoServersReportTheirRealAddresses(t *testing.T) {
 func TestTakenPortFailsTheStart(t *testing.T) {
 	taken := st.Listen(t).Addr().String()
 	err := st.New(t, serve(httpserver.Config{Addr: taken})).Start(t.Context())
-	if st.WantError(t, err, taken); !errors.Is(err, syscall.EADDRINUSE) {
+	if testkit.ErrorContains(t, err, taken); !errors.Is(err, syscall.EADDRINUSE) {
 		t.Errorf("%v is not EADDRINUSE", err)
 	}
 }
 
 func TestWiringMistakes(t *testing.T) {
-	st.WantError(t, app.Validate(httpserver.Module[*http.ServeMux](httpserver.Config{})), "*http.ServeMux")
-	st.WantError(t, app.Validate(httpserver.ModuleFrom[http.Handler, int](nil)), "is nil")
+	testkit.ErrorContains(t, app.Validate(httpserver.Module[*http.ServeMux](httpserver.Config{})), "*http.ServeMux")
+	testkit.ErrorContains(t, app.Validate(httpserver.ModuleFrom[http.Handler, int](nil)), "is nil")
 }
 
 func TestStartsLastAndDrainsFirst(t *testing.T) {
@@ -91,7 +93,7 @@ func TestStartsLastAndDrainsFirst(t *testing.T) {
 		)
 		reply := st.Async(func() st.Reply { return pipes.Get("/") })
 		synctest.Wait()
-		st.Must(t, a.Close(t.Context()))
+		testkit.NoError(t, a.Close(t.Context()))
 		(<-reply).Want(t, http.StatusOK, "<nil>")
 	})
 }
@@ -112,10 +114,10 @@ func TestDependencyClosesAfterACutHandlerHasReturned(t *testing.T) {
 				}),
 			httpserver.Module[http.HandlerFunc](httpserver.Config{Listener: pipes}),
 		)
-		st.Must(t, a.Start(t.Context()))
+		testkit.NoError(t, a.Start(t.Context()))
 		go pipes.Get("/")
 		synctest.Wait()
-		st.WantError(t, a.Close(t.Context()), "cut 1 connection")
+		testkit.ErrorContains(t, a.Close(t.Context()), "cut 1 connection")
 		if !closedAfter.Load() {
 			t.Error("the dependency closed under its handler, or not at all")
 		}
@@ -125,10 +127,10 @@ func TestDependencyClosesAfterACutHandlerHasReturned(t *testing.T) {
 func TestDeadListenerClosesTheApplication(t *testing.T) {
 	ln := st.Listen(t)
 	a := st.New(t, serve(httpserver.Config{Listener: ln}))
-	st.Must(t, a.Start(t.Context()))
-	st.Must(t, ln.Close())
+	testkit.NoError(t, a.Start(t.Context()))
+	testkit.NoError(t, ln.Close())
 	err := a.Wait()
-	if st.WantError(t, err, ln.Addr().String()); !errors.Is(err, net.ErrClosed) || app.ExitCode(err) != 1 {
+	if testkit.ErrorContains(t, err, ln.Addr().String()); !errors.Is(err, net.ErrClosed) || app.ExitCode(err) != 1 {
 		t.Errorf("closed with %v and exit code %d", err, app.ExitCode(err))
 	}
 }
@@ -137,7 +139,7 @@ func TestGivenListenerIsClosedIfTheServerNeverStarts(t *testing.T) {
 	pipes := st.NewPipes()
 	a := st.New(t, serve(httpserver.Config{Listener: pipes}),
 		app.On(func(context.Context, events.ContextRefreshed) error { return errors.New("refused") }))
-	st.WantError(t, a.Start(t.Context()), "refused")
+	testkit.ErrorContains(t, a.Start(t.Context()), "refused")
 	if _, err := pipes.Accept(); !errors.Is(err, net.ErrClosed) {
 		t.Errorf("Accept returned %v", err)
 	}
@@ -145,14 +147,14 @@ func TestGivenListenerIsClosedIfTheServerNeverStarts(t *testing.T) {
 
 func TestStartAfterStop(t *testing.T) {
 	a := apptest.Start(t, serve(httpserver.Config{Addr: st.AnyPort}))
-	st.Must(t, a.Stop(t.Context()))
-	st.Must(t, a.Start(t.Context()))
+	testkit.NoError(t, a.Stop(t.Context()))
+	testkit.NoError(t, a.Start(t.Context()))
 	st.Get(apptest.Get[server](a).Addr(), "/").Want(t, http.StatusOK, "hello")
 
 	given := st.New(t, serve(httpserver.Config{Listener: st.Listen(t)}))
-	st.Must(t, given.Start(t.Context()))
-	st.Must(t, given.Stop(t.Context()))
-	st.WantError(t, given.Start(t.Context()), "the given listener")
+	testkit.NoError(t, given.Start(t.Context()))
+	testkit.NoError(t, given.Stop(t.Context()))
+	testkit.ErrorContains(t, given.Start(t.Context()), "the given listener")
 }
 
 func TestResponsesEndKeepAliveOnceClosingBegins(t *testing.T) {
@@ -166,8 +168,22 @@ func TestResponsesEndKeepAliveOnceClosingBegins(t *testing.T) {
 	a := apptest.Start(t, serve(httpserver.Config{Addr: st.AnyPort}), app.Populate(&s),
 		app.On(func(context.Context, events.ContextClosed) error { whileClosing = closes(); return nil }))
 	before := closes()
-	st.Must(t, a.Close(t.Context()))
+	testkit.NoError(t, a.Close(t.Context()))
 	if before || !whileClosing {
 		t.Errorf("Connection: close before closing: %v; while closing: %v", before, whileClosing)
+	}
+}
+
+func TestAHandlersPanicIsLoggedAsAnError(t *testing.T) {
+	core, logs := observer.New(zap.WarnLevel)
+	var errorLog *log.Logger
+	s := httpserver.New(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic("no") }),
+		httpserver.Config{Addr: st.AnyPort, Configure: func(s *http.Server) { errorLog = s.ErrorLog }}, zap.New(core))
+	testkit.NoError(t, s.Start(t.Context()))
+	st.Get(s.Addr(), "/")
+	testkit.NoError(t, s.Stop(t.Context()))
+	errorLog.Print("http: TLS handshake error")
+	if got := logs.All(); len(got) != 2 || got[0].Level != zap.ErrorLevel || got[1].Level != zap.WarnLevel {
+		t.Errorf("want an error and a warning, got %v", got)
 	}
 }

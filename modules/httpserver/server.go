@@ -42,6 +42,7 @@ func (s *Server[H]) Addr() net.Addr { return s.endpoint.Addr() }
 
 // Start binds, logs the address and returns once connections are being
 // accepted. It fails if the address is taken or the certificate is unusable.
+// Requests get ctx's values, and are not cancelled with it.
 func (s *Server[H]) Start(ctx context.Context) error {
 	if s.session.Load() != nil {
 		return errors.New("the server has already started")
@@ -54,7 +55,7 @@ func (s *Server[H]) Start(ctx context.Context) error {
 	if srv.TLSConfig != nil {
 		scheme, serve = "https", func(ln net.Listener) error { return srv.ServeTLS(ln, "", "") }
 	}
-	session := newSession(srv)
+	session := newSession(ctx, srv)
 	if err := s.endpoint.Open(ctx, serve); err != nil {
 		return err
 	}
@@ -69,19 +70,14 @@ func (s *Server[H]) newHTTPServer() (*http.Server, error) {
 		return nil, err
 	}
 	srv.Handler = s.handler
-	if srv.ErrorLog, err = zap.NewStdLogAt(s.log, zap.WarnLevel); err != nil {
-		return nil, err
-	}
+	srv.ErrorLog = newErrorLog(s.log)
 	if s.cfg.Configure != nil {
 		s.cfg.Configure(srv)
 	}
 	if serving.IsNil(srv.Handler) {
 		return nil, errors.New("the handler is nil")
 	}
-	if srv.TLSConfig != nil && !hasCertificate(srv.TLSConfig) {
-		return nil, errors.New("the TLS settings have no certificate: add one, or set CertFile and KeyFile")
-	}
-	return srv, nil
+	return srv, checkCertificate(srv.TLSConfig)
 }
 
 // Run blocks until ctx ends, or returns an error if the listener dies first.

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"sync"
 	"sync/atomic"
+
+	"github.com/ebb/ebb/modules/internal/serving"
 )
 
 // session is one http.Server, which cannot be reused, from start to drain. It
@@ -24,8 +26,9 @@ type session struct {
 	open  sync.WaitGroup // counts conns
 }
 
-// newSession puts itself between srv and its handler and hooks.
-func newSession(srv *http.Server) *session {
+// newSession puts itself between srv and its handler and hooks. Requests get the
+// values of start.
+func newSession(start context.Context, srv *http.Server) *session {
 	s := &session{server: srv, handler: srv.Handler}
 	s.draining, s.tellStreams = context.WithCancel(context.Background())
 	srv.Handler = s
@@ -35,7 +38,7 @@ func newSession(srv *http.Server) *session {
 		if theirContext != nil {
 			ctx = theirContext(ctx, nc)
 		}
-		return s.accept(ctx, nc)
+		return s.accept(serving.WithValues(ctx, start), nc)
 	}
 	srv.ConnState = func(nc net.Conn, state http.ConnState) {
 		if theirState != nil {

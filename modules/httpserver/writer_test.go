@@ -14,6 +14,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/ebb/ebb/internal/testkit"
 	st "github.com/ebb/ebb/modules/internal/servingtest"
 )
 
@@ -51,11 +52,11 @@ func TestHijackedConnectionCanBeHalfClosed(t *testing.T) {
 		heard <- string(rest)
 	})
 	c, err := new(net.Dialer).DialContext(context.Background(), "tcp", f.Addr().String())
-	st.Must(t, err)
+	testkit.NoError(t, err)
 	fmt.Fprint(c, "GET / HTTP/1.1\r\nHost: test\r\n\r\n")
 	_, _ = io.ReadAll(c)
 	fmt.Fprint(c, "still open")
-	st.Must(t, c.Close())
+	testkit.NoError(t, c.Close())
 	if got := <-heard; got != "still open" {
 		t.Errorf("heard %q", got)
 	}
@@ -73,7 +74,7 @@ func TestTemporaryFilesOfAFormAreRemoved(t *testing.T) {
 		form := multipart.NewWriter(&body)
 		part, _ := form.CreateFormFile("file", "file")
 		fmt.Fprint(part, "more than one byte")
-		st.Must(t, form.Close())
+		testkit.NoError(t, form.Close())
 
 		st.Read(f.client.Post(f.url, form.FormDataContentType(), &body)).Want(t, http.StatusOK, "<nil> 1") //nolint:bodyclose // Read closes it
 		synctest.Wait()

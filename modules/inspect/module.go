@@ -3,7 +3,6 @@ package inspect
 import (
 	"context"
 	"errors"
-	"net"
 
 	"go.uber.org/zap"
 
@@ -11,30 +10,12 @@ import (
 	"github.com/ebb/ebb/lifecycle"
 )
 
-const defaultAddr = "127.0.0.1:8082"
-
-// Config holds the module's settings. The zero value serves on 127.0.0.1:8082
-// and writes no file.
-type Config struct {
-	// Addr is the TCP address to bind; port 0 picks a free port. The page has no
-	// authentication.
-	Addr string
-	// Listener, if not nil, is served in place of Addr. The module closes it.
-	Listener net.Listener
-	// File, if not empty, is replaced atomically by the page at the end of the
-	// close, after a failed start too. It is left alone if the start ended among
-	// the app.First components, as it does when another copy holds a lock.
-	File string
-	// FileOnly writes File and serves nothing.
-	FileOnly bool
-}
-
 // Module serves the page and provides a *[Server]. An application has one. A
 // taken address fails the start.
 func Module(cfg Config) app.Option {
-	return module(func(ctx context.Context, a *app.App, log *zap.Logger) (*Server, error) {
+	return app.Options(app.Error(cfg.validate()), module(func(ctx context.Context, a *app.App, log *zap.Logger) (*Server, error) {
 		return newServer(ctx, a, cfg, log)
-	})
+	}))
 }
 
 // ModuleFrom is [Module] with settings taken from the application's C, which is

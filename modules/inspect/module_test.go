@@ -3,6 +3,7 @@ package inspect_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -15,11 +16,13 @@ import (
 
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/app/apptest"
+	"github.com/ebb/ebb/events"
 	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/modules/health"
 	"github.com/ebb/ebb/modules/inspect"
 	"github.com/ebb/ebb/modules/instance"
 	"github.com/ebb/ebb/modules/internal/servingtest"
+	"github.com/ebb/ebb/modules/schedule"
 )
 
 func listen(t *testing.T) net.Listener {
@@ -174,5 +177,28 @@ func TestHandlerAnswers(t *testing.T) {
 			t.Errorf("%s %s: %d %v", c.method, c.target, w.Code, w.Header())
 		}
 		expectText(t, w.Body.String(), c.body)
+	}
+}
+
+func TestTheCountIsTheLogsAndJobsAndChecksHaveNames(t *testing.T) {
+	started := apptest.Record[events.ContextStarted]()
+	nothing := func(*db, context.Context) error { return nil }
+	a := apptest.Start(t, started,
+		app.Provide(func() *db { return &db{} }), app.Supply("supplied"), app.Invoke(func(*db) {}),
+		app.Component(func() float64 { return 0 }, app.Lazy()),
+		app.Decorate(func(s string) string { return s }),
+		app.Fx(fx.Provide(func() int { return 0 }), fx.Invoke(
+			func(int) {},
+			func(lc fx.Lifecycle) { lc.Append(fx.StartHook(func() {})) },
+			func(lc fx.Lifecycle) { lc.Append(fx.StopHook(func() {})) },
+		)),
+		health.Module(health.Config{Addr: servingtest.AnyPort}),
+		health.Check("main, \"primary\" `db`", nothing), health.Check("twice", nothing), health.Check("twice", nothing),
+		schedule.Add(schedule.Job{Name: "nightly", Cron: "@daily"}, nothing))
+	text := export(t, a.Graph(), inspect.Text)
+	for _, want := range []string{fmt.Sprintf(", %d components\n", started.Events()[0].Components), "primary", "twice", "nightly"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in:\n%s", want, text)
+		}
 	}
 }

@@ -58,7 +58,7 @@ func (s *snapshot) Resolve(ids []id) (components []*component) {
 
 // Modules returns the named modules, largest first.
 func (s *snapshot) Modules() []members {
-	modules := slices.DeleteFunc(modulesOf(s.drawn()), func(m members) bool { return m.Path == "" })
+	modules := slices.DeleteFunc(modulesOf(s.counted()), func(m members) bool { return m.Path == "" })
 	slices.SortStableFunc(modules, func(a, b members) int { return cmp.Compare(len(b.Components), len(a.Components)) })
 	return modules
 }
@@ -70,11 +70,10 @@ type tally struct {
 	X, Width percent
 }
 
-// States counts the components by state, leaving out the listeners that are
-// methods, which have none of their own.
+// States counts the components by state.
 func (s *snapshot) States() (tallies []tally) {
-	drawn, counts := s.drawn(), map[lifecycle.State]int{}
-	for _, c := range drawn {
+	counted, counts := s.counted(), map[lifecycle.State]int{}
+	for _, c := range counted {
 		counts[c.State]++
 	}
 	var x percent
@@ -83,7 +82,7 @@ func (s *snapshot) States() (tallies []tally) {
 		lifecycle.Started, lifecycle.Starting, lifecycle.Built, lifecycle.Building, lifecycle.Declared,
 	} {
 		if n := counts[state]; n > 0 {
-			width := 100 * percent(n) / percent(len(drawn))
+			width := 100 * percent(n) / percent(len(counted))
 			tallies, x = append(tallies, tally{state, n, x, width}), x+width
 		}
 	}
@@ -91,7 +90,7 @@ func (s *snapshot) States() (tallies []tally) {
 }
 
 // Count returns the number of components that States counts.
-func (s *snapshot) Count() int { return len(s.drawn()) }
+func (s *snapshot) Count() int { return len(s.counted()) }
 
 // Awaited returns the steps that p is waiting for now.
 func (s *snapshot) Awaited(p *period) []*step {

@@ -36,18 +36,18 @@ func newServer(ctx context.Context, a *app.App, cfg Config, log *zap.Logger) (*S
 }
 
 func (s *Server) open(ctx context.Context, cfg Config) (err error) {
+	if err := cfg.validate(); err != nil {
+		return err
+	}
 	if cfg.File != "" {
 		if s.file, err = replaceable(cfg.File); err != nil {
 			return err
 		}
 	}
-	switch {
-	case !cfg.FileOnly:
-		return s.http.Start(ctx)
-	case cfg.File == "":
-		return errors.New("FileOnly is set, but File is empty")
+	if cfg.FileOnly {
+		return nil
 	}
-	return nil
+	return s.http.Start(ctx)
 }
 
 // Addr returns the address that the server really bound, or nil with FileOnly.

@@ -172,6 +172,21 @@ func closeOrder(g app.Graph) [][]id {
 	return order
 }
 
+// counted returns what the log's "started" line counts as components: supplied
+// values, constructors that ran or yet may, and fx functions with hooks.
+func (s *snapshot) counted() []*component {
+	allBuilt := s.Start != nil && !s.Start.Running && !s.Start.Failed
+	return slices.DeleteFunc(slices.Clone(s.Components), func(c *component) bool {
+		switch c.Kind {
+		case "constructor", "supply":
+			return allBuilt && c.State == lifecycle.Declared
+		case "fx":
+			return c.Start == nil && len(c.ClosedBy) == 0
+		}
+		return true
+	})
+}
+
 // members is the components that are directly in one module.
 type members struct {
 	Path       string

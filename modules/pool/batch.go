@@ -22,14 +22,14 @@ type batch struct {
 	finished   chan struct{} // closed when its tasks and all earlier ones are over
 }
 
-func newBatch(config Config) *batch {
+func (p *Pool) newBatch() *batch {
 	b := &batch{
-		queue:    newQueue(config.Queue),
+		queue:    newQueue(p.cfg.Queue),
 		used:     make(chan struct{}),
 		finished: make(chan struct{}),
 	}
-	b.ctx, b.cancel = context.WithCancel(context.Background())
-	b.remaining.Store(int64(config.Workers))
+	b.ctx, b.cancel = context.WithCancel(p.values)
+	b.remaining.Store(int64(p.cfg.Workers))
 	return b
 }
 
@@ -48,7 +48,7 @@ func (p *Pool) cut() (accepted, open *batch) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.open.Load() != nil {
-		p.seal(newBatch(p.config))
+		p.seal(p.newBatch())
 	}
 	return p.sealed[len(p.sealed)-1], p.open.Load()
 }

@@ -36,7 +36,7 @@ func Example() {
 }
 
 func ExamplePool_ShutdownNow() {
-	p, _ := pool.New(pool.Config{Workers: 1}, nil)
+	p, _ := pool.New(context.Background(), pool.Config{Workers: 1}, nil)
 	running := make(chan struct{})
 	for range 3 {
 		_ = p.TrySubmit(func(ctx context.Context) error {

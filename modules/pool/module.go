@@ -20,8 +20,10 @@ const drainPhase = lifecycle.PhaseLate - 200
 // open. When the pool's users have closed, and so cannot submit any more,
 // [Pool.Close] runs, ahead of all components that do not use the pool. Either
 // step escalates as Close does. App.Stop takes only the first step.
-func Module(config Config) app.Option {
-	return module[*Pool](func(log *zap.Logger) (*Pool, error) { return New(config, log) })
+func Module(cfg Config) app.Option {
+	return app.Options(app.Error(cfg.validate()), module[*Pool](func(ctx context.Context, log *zap.Logger) (*Pool, error) {
+		return New(ctx, cfg, log)
+	}))
 }
 
 // ModuleFrom is [Module] with settings taken from the application's C.
@@ -29,15 +31,19 @@ func ModuleFrom[C any](settings func(C) Config) app.Option {
 	if settings == nil {
 		return app.Error(errors.New("pool.ModuleFrom: the settings function is nil"))
 	}
-	return module[*Pool](func(c C, log *zap.Logger) (*Pool, error) { return New(settings(c), log) })
+	return module[*Pool](func(ctx context.Context, c C, log *zap.Logger) (*Pool, error) {
+		return New(ctx, settings(c), log)
+	})
 }
 
 // For is a further pool of an application. The type T only tells it from the others.
 type For[T any] struct{ *Pool }
 
 // ModuleFor is [Module] for a further pool, which it provides as a [For][T].
-func ModuleFor[T any](config Config) app.Option {
-	return module[For[T]](func(log *zap.Logger) (For[T], error) { return newFor[T](config, log) })
+func ModuleFor[T any](cfg Config) app.Option {
+	return app.Options(app.Error(cfg.validate()), module[For[T]](func(ctx context.Context, log *zap.Logger) (For[T], error) {
+		return newFor[T](ctx, cfg, log)
+	}))
 }
 
 // ModuleForFrom is [ModuleFor] with settings taken from the application's C.
@@ -45,11 +51,13 @@ func ModuleForFrom[T, C any](settings func(C) Config) app.Option {
 	if settings == nil {
 		return app.Error(errors.New("pool.ModuleForFrom: the settings function is nil"))
 	}
-	return module[For[T]](func(c C, log *zap.Logger) (For[T], error) { return newFor[T](settings(c), log) })
+	return module[For[T]](func(ctx context.Context, c C, log *zap.Logger) (For[T], error) {
+		return newFor[T](ctx, settings(c), log)
+	})
 }
 
-func newFor[T any](config Config, log *zap.Logger) (For[T], error) {
-	p, err := New(config, log.With(zap.Stringer("pool", reflect.TypeFor[T]())))
+func newFor[T any](ctx context.Context, cfg Config, log *zap.Logger) (For[T], error) {
+	p, err := New(ctx, cfg, log.With(zap.Stringer("pool", reflect.TypeFor[T]())))
 	return For[T]{p}, err
 }
 

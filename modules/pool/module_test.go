@@ -5,7 +5,6 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -206,16 +205,6 @@ func TestSeveralPoolsWithInjectedSettings(t *testing.T) {
 	})
 }
 
-func TestBadSettingsFailTheStart(t *testing.T) {
-	for want, option := range map[string]app.Option{
-		"Workers:-1":    pool.ModuleFor[int](pool.Config{Workers: -1}),
-		"cannot exceed": pool.Module(pool.Config{Queue: 1 << 30}),
-		"is nil":        pool.ModuleFrom[int](nil),
-	} {
-		err := app.New(app.WithLogger(zap.NewNop()), option).Start(t.Context())
-		testkit.ErrorContains(t, err, want)
-		if strings.Contains(err.Error(), "panic") {
-			t.Error(err)
-		}
-	}
+func TestANilSettingsFunction(t *testing.T) {
+	testkit.ErrorContains(t, app.Validate(pool.ModuleFrom[int](nil), pool.ModuleForFrom[int, int](nil)), "ModuleFrom: the settings", "ModuleForFrom: the settings")
 }

@@ -1,9 +1,3 @@
-// Package pool is a bounded worker pool that finishes its tasks before the
-// components they use are closed.
-//
-// [Module] provides a [*Pool]. Its verbs are those of Java's ExecutorService:
-// [Pool.Submit], [Pool.Shutdown], [Pool.Await] and [Pool.ShutdownNow]. A task
-// that was accepted runs once or is handed back; one that was refused never runs.
 package pool
 
 import (
@@ -34,7 +28,8 @@ type Task func(context.Context) error
 // A Pool runs tasks in the order it accepted them, a limited number at a time.
 // It works from the moment it is made, and is safe for concurrent use.
 type Pool struct {
-	config  Config
+	cfg     Config
+	values  context.Context // the parent of the tasks' contexts
 	workers []worker
 	closed  chan struct{} // closed by Shutdown
 
@@ -44,19 +39,21 @@ type Pool struct {
 	open atomic.Pointer[batch] // nil after Shutdown
 }
 
-// New makes a pool outside an application; the caller closes it. It fails if a
-// setting is out of range. Failed tasks go to log, or to zap.L if log is nil.
-func New(config Config, log *zap.Logger) (*Pool, error) {
-	if err := config.validate(); err != nil {
+// New makes a pool that the caller closes. It fails if a setting is out of range.
+// Tasks get ctx's values, and are not cancelled with it. Failed tasks go to log,
+// or to zap.L if log is nil.
+func New(ctx context.Context, cfg Config, log *zap.Logger) (*Pool, error) {
+	if err := cfg.validate(); err != nil {
 		return nil, err
 	}
-	config, log = config.withDefaults(), cmp.Or(log, zap.L())
+	cfg, log = cfg.withDefaults(), cmp.Or(log, zap.L())
 	p := &Pool{
-		config:  config,
-		workers: make([]worker, config.Workers),
+		cfg:     cfg,
+		values:  context.WithoutCancel(ctx),
+		workers: make([]worker, cfg.Workers),
 		closed:  make(chan struct{}),
 	}
-	first := newBatch(config)
+	first := p.newBatch()
 	p.open.Store(first)
 	for i := range p.workers {
 		go p.workers[i].work(first, log)

@@ -24,7 +24,7 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func newPool(t testing.TB, config pool.Config) *pool.Pool {
 	t.Helper()
-	p, err := pool.New(config, nil)
+	p, err := pool.New(context.Background(), config, nil)
 	must(t, err)
 	t.Cleanup(func() { must(t, p.Close(context.Background())) })
 	return p
@@ -252,7 +252,7 @@ func TestAFailingTaskIsContained(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			core, logs := observer.New(zap.ErrorLevel)
-			p, err := pool.New(pool.Config{Workers: 1}, zap.New(core))
+			p, err := pool.New(context.Background(), pool.Config{Workers: 1}, zap.New(core))
 			must(t, err)
 			var tasks tally
 			must(t, p.TrySubmit(fail))
@@ -272,7 +272,7 @@ func TestAFailingTaskIsContained(t *testing.T) {
 }
 
 func TestBadArguments(t *testing.T) {
-	if _, err := pool.New(pool.Config{Queue: -1}, nil); err == nil || !strings.Contains(err.Error(), "Queue:-1") {
+	if _, err := pool.New(context.Background(), pool.Config{Queue: -1}, nil); err == nil || !strings.Contains(err.Error(), "Queue:-1") {
 		t.Errorf("a negative queue gave %v", err)
 	}
 	if newPool(t, pool.Config{}).Submit(t.Context(), nil) == nil {

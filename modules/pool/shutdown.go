@@ -54,7 +54,7 @@ func (p *Pool) Await(ctx context.Context) error {
 // of the time to return, and returns an [*UnfinishedError]. It may be called
 // again. An application calls it for the pool of a [Module].
 func (p *Pool) Close(ctx context.Context) error {
-	if p.config.QuietPeriod > 0 {
+	if p.cfg.QuietPeriod > 0 {
 		p.awaitQuiet(ctx)
 	}
 	p.Shutdown()
@@ -111,7 +111,7 @@ func (p *Pool) abandon() *UnfinishedError {
 func (p *Pool) awaitQuiet(ctx context.Context) {
 	ctx, cancelShare := shareOf(ctx, 0.5)
 	defer cancelShare()
-	ctx, cancelLimit := context.WithTimeout(ctx, p.config.QuietLimit)
+	ctx, cancelLimit := context.WithTimeout(ctx, p.cfg.QuietLimit)
 	defer cancelLimit()
 	for ctx.Err() == nil {
 		accepted, open := p.cut()
@@ -122,7 +122,7 @@ func (p *Pool) awaitQuiet(ctx context.Context) {
 		case <-open.used:
 		case <-ctx.Done():
 		case <-p.closed:
-		case <-time.After(p.config.QuietPeriod):
+		case <-time.After(p.cfg.QuietPeriod):
 			return
 		}
 	}

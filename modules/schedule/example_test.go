@@ -9,19 +9,19 @@ import (
 	"github.com/ebb/ebb/modules/schedule"
 )
 
-type Metrics struct{}
+type Sessions struct{}
 
-func NewMetrics() *Metrics { return new(Metrics) }
+func NewSessions() *Sessions { return new(Sessions) }
 
-func (*Metrics) Flush(context.Context) error   { fmt.Println("flushed"); return nil }
-func (*Metrics) Compact(context.Context) error { return nil }
-func (*Metrics) Close()                        { fmt.Println("closed") }
+func (*Sessions) Expire(context.Context) error  { fmt.Println("expired"); return nil }
+func (*Sessions) Compact(context.Context) error { return nil }
+func (*Sessions) Close()                        { fmt.Println("closed") }
 
 func Example() {
 	a := app.New(
-		app.Provide(NewMetrics),
-		schedule.Add(schedule.Job{Cron: "30 2 * * *"}, (*Metrics).Compact),
-		schedule.Add(schedule.Job{Every: time.Minute, RunOnClose: true}, (*Metrics).Flush),
+		app.Provide(NewSessions),
+		schedule.Add(schedule.Job{Cron: "30 2 * * *"}, (*Sessions).Compact),
+		schedule.Add(schedule.Job{Every: time.Minute, RunOnClose: true}, (*Sessions).Expire),
 	)
 	ctx := context.Background()
 	if err := a.Start(ctx); err != nil {
@@ -31,6 +31,6 @@ func Example() {
 		fmt.Println(err)
 	}
 	// Output:
-	// flushed
+	// expired
 	// closed
 }

@@ -29,10 +29,14 @@ type Job struct {
 	Concurrency int
 
 	// RunOnClose runs the job one last time as the application closes or stops,
-	// after the servers have drained and any run in progress has finished. It
-	// does not apply if the application failed to start.
+	// after the servers have drained and any run in progress has finished, but
+	// before pools have drained: a final flush belongs in a component's Close.
+	// It does not apply if the application failed to start.
 	RunOnClose bool
 }
+
+// maxConcurrency is the most workers that a pool may have.
+const maxConcurrency = 1 << 20
 
 // A timetable is a Job's times in gocron's terms.
 type timetable struct {
@@ -47,6 +51,8 @@ func (j Job) timetable(location *time.Location) (times timetable, err error) {
 		err = errors.New("set exactly one of Cron and Every")
 	case j.Concurrency < 0:
 		err = fmt.Errorf("a Concurrency of %d is negative", j.Concurrency)
+	case j.Concurrency > maxConcurrency:
+		err = fmt.Errorf("a Concurrency of %d is above the most, %d", j.Concurrency, maxConcurrency)
 	case j.Cron != "":
 		if times, err = parseCron(strings.TrimSpace(j.Cron), location); err != nil {
 			err = fmt.Errorf("bad cron expression %q: %w", j.Cron, err)

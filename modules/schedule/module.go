@@ -20,12 +20,12 @@ import (
 // request, and before the pools, to which jobs may submit.
 const jobPhase = lifecycle.PhaseLate - 100
 
-// settings is Config under a type that cannot collide with one the user provides.
-type settings Config
+// ownConfig is Config under a type that cannot collide with one the user provides.
+type ownConfig Config
 
 // shared is included by every option of this package, and counts once.
 var shared = app.Module("schedule",
-	app.Component(func() settings { return settings{} }, app.Default()),
+	app.Component(func() ownConfig { return ownConfig{} }, app.Default()),
 	app.Provide(newScheduler),
 	app.Listen((*Scheduler).onStarted, events.Order(math.MaxInt)),
 	app.Listen((*Scheduler).onClosing, events.Order(math.MinInt)),
@@ -33,17 +33,17 @@ var shared = app.Module("schedule",
 
 // Module provides the *[Scheduler] with the given settings. An application has
 // one, and needs this option only to change a setting.
-func Module(config Config) app.Option {
-	_, err := config.location()
-	return app.Options(shared, app.Supply(settings(config)), app.Error(err))
+func Module(cfg Config) app.Option {
+	_, err := cfg.location()
+	return app.Options(shared, app.Supply(ownConfig(cfg)), app.Error(err))
 }
 
 // ModuleFrom is [Module] with settings taken from the application's C.
-func ModuleFrom[C any](config func(C) Config) app.Option {
-	if config == nil {
+func ModuleFrom[C any](settings func(C) Config) app.Option {
+	if settings == nil {
 		return app.Error(errors.New("schedule.ModuleFrom: the settings function is nil"))
 	}
-	return app.Options(shared, app.Provide(func(c C) settings { return settings(config(c)) }))
+	return app.Options(shared, app.Provide(func(c C) ownConfig { return ownConfig(settings(c)) }))
 }
 
 // Add runs a method of the application's C at the job's times, as in
@@ -60,7 +60,7 @@ func Add[C any](job Job, run func(C, context.Context) error) app.Option {
 	if _, err := named(job, run).timetable(time.UTC); err != nil {
 		return app.Error(err)
 	}
-	return jobModule(func(c C, s *Scheduler, log *zap.Logger) (*runner, error) {
+	return jobModule(named(job, run).Name, func(c C, s *Scheduler, log *zap.Logger) (*runner, error) {
 		return newRunner(named(job, run), bind(run, c), s, log)
 	})
 }
@@ -71,13 +71,15 @@ func AddFrom[S, C any](job func(S) Job, run func(C, context.Context) error) app.
 	if job == nil || run == nil {
 		return app.Error(errors.New("schedule.AddFrom: a function is nil"))
 	}
-	return jobModule(func(from S, c C, s *Scheduler, log *zap.Logger) (*runner, error) {
+	return jobModule(named(Job{}, run).Name, func(from S, c C, s *Scheduler, log *zap.Logger) (*runner, error) {
 		return newRunner(named(job(from), run), bind(run, c), s, log)
 	})
 }
 
-func jobModule(constructor any) app.Option {
-	return app.Options(shared, app.Module("schedule", app.Component(constructor, app.Private(), app.InPhase(jobPhase))))
+// The name tells the jobs apart in errors and in the graph.
+func jobModule(name string, constructor any) app.Option {
+	return app.Options(shared, app.Module("schedule",
+		app.Component(constructor, app.Named(name), app.Private(), app.InPhase(jobPhase))))
 }
 
 func bind[C any](run func(C, context.Context) error, c C) func(context.Context) error {

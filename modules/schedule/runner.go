@@ -9,11 +9,12 @@ import (
 	"github.com/go-co-op/gocron/v2"
 	"go.uber.org/zap"
 
+	"github.com/ebb/ebb/modules/internal/contain"
 	"github.com/ebb/ebb/modules/pool"
 )
 
 // A runner is the component of one job. It depends on what the job uses, and
-// runs it on a pool of its own, which contains panics and knows how to drain.
+// runs it on a pool of its own, which knows how to drain.
 type runner struct {
 	job       Job
 	times     timetable
@@ -37,12 +38,12 @@ func newRunner(job Job, run func(context.Context) error, scheduler *Scheduler, l
 	return r, nil
 }
 
-func (r *runner) newPool() (*pool.Pool, error) {
-	return pool.New(pool.Config{Workers: r.job.Concurrency, Queue: r.job.Concurrency}, r.log)
+func (r *runner) newPool(ctx context.Context) (*pool.Pool, error) {
+	return pool.New(ctx, pool.Config{Workers: r.job.Concurrency, Queue: r.job.Concurrency}, zap.NewNop())
 }
 
-func (r *runner) Start(context.Context) (err error) {
-	r.runs, err = r.newPool()
+func (r *runner) Start(ctx context.Context) (err error) {
+	r.runs, err = r.newPool(ctx)
 	return err
 }
 
@@ -75,7 +76,12 @@ func (r *runner) fire() {
 
 func (r *runner) runCounted(ctx context.Context) error {
 	defer r.inProgress.Add(-1)
-	return r.run(ctx)
+	contain.Call(ctx, r.run, func(err error) {
+		if err != nil {
+			r.log.Error("job failed", zap.Error(err))
+		}
+	})
+	return nil
 }
 
 func (r *runner) Stop(ctx context.Context) error {
@@ -88,10 +94,7 @@ func (r *runner) Stop(ctx context.Context) error {
 }
 
 func (r *runner) finishRuns(ctx context.Context, lastRunDue bool) error {
-	err := r.runs.Close(ctx)
-	if left, ok := errors.AsType[*pool.UnfinishedError](err); ok {
-		r.inProgress.Add(-int64(len(left.Unstarted)))
-	}
+	err := r.drain(ctx, r.runs)
 	switch {
 	case !lastRunDue:
 		return err
@@ -101,21 +104,36 @@ func (r *runner) finishRuns(ctx context.Context, lastRunDue bool) error {
 	return errors.Join(err, r.runLast(ctx))
 }
 
+// drain closes one of the job's pools, and words a timeout in terms of runs.
+func (r *runner) drain(ctx context.Context, runs *pool.Pool) error {
+	err := runs.Close(ctx)
+	left, ok := errors.AsType[*pool.UnfinishedError](err)
+	if !ok {
+		return err
+	}
+	if runs == r.runs {
+		r.inProgress.Add(-int64(len(left.Unstarted)))
+	}
+	outcome := "was cancelled"
+	if runs.Await(ctx) != nil {
+		outcome = "was cancelled and has not returned"
+	}
+	return fmt.Errorf("a run did not finish in time and %s: %w", outcome, left.Unwrap())
+}
+
 // runLast returns the run's failure and does not just log it: no later run will
 // make up for this one.
 func (r *runner) runLast(ctx context.Context) error {
-	last, err := r.newPool()
+	last, err := r.newPool(ctx)
 	if err != nil {
 		return err
 	}
 	result := make(chan error, 1)
 	err = last.TrySubmit(func(ctx context.Context) error {
-		err := errors.New("it panicked")
-		defer func() { result <- err }()
-		err = r.run(ctx)
+		contain.Call(ctx, r.run, func(err error) { result <- err })
 		return nil
 	})
-	err = errors.Join(err, last.Close(ctx))
+	err = errors.Join(err, r.drain(ctx, last))
 	if len(result) > 0 {
 		err = errors.Join(err, <-result)
 	}

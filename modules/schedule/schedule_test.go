@@ -227,9 +227,9 @@ func TestALastRunMaySubmitToAPool(t *testing.T) {
 
 func TestAFailedLastRunFailsTheClose(t *testing.T) {
 	for want, run := range map[string]func(*store, context.Context) error{
-		"disk full":   func(*store, context.Context) error { return errors.New("disk full") },
-		"it panicked": func(*store, context.Context) error { panic("no") },
-		"out of time": (*store).Work,
+		"disk full":                    func(*store, context.Context) error { return errors.New("disk full") },
+		"panic: no":                    func(*store, context.Context) error { panic("no") },
+		"a run did not finish in time": (*store).Work,
 	} {
 		bubble(t, time.Hour, func(t *testing.T, _ *store, provide app.Option) {
 			a := quietApp(provide, schedule.Add(schedule.Job{Name: "flush", Every: time.Hour, RunOnClose: true}, run))
@@ -244,7 +244,7 @@ func TestARunIsCancelledNearTheDeadline(t *testing.T) {
 		a := quietApp(provide, schedule.Add(everyMinute, (*store).Work))
 		must(t, a.Start(t.Context()))
 		time.Sleep(61 * time.Second)
-		testkit.ErrorContains(t, a.Close(t.Context()), "job schedule_test.(*store).Work", "cancelled 1 running")
+		testkit.ErrorContains(t, a.Close(t.Context()), "job schedule_test.(*store).Work", "a run did not finish in time and was cancelled")
 		got := s.Take()
 		if len(got) != 3 || !strings.HasSuffix(got[1], "cancelled") || time.Since(s.began) < 75*time.Second {
 			t.Fatal(got)
@@ -262,7 +262,7 @@ func TestFailedRunsAreLoggedAndTheJobGoesOn(t *testing.T) {
 		time.Sleep(190 * time.Second)
 		must(t, a.Close(t.Context()))
 		for _, name := range []string{"fails", "panics"} {
-			if n := logs.FilterField(zap.String("job", name)).Len(); n != 3 {
+			if n := logs.FilterMessage("job failed").FilterField(zap.String("job", name)).Len(); n != 3 {
 				t.Errorf("%d lines for the job that %s, want 3", n, name)
 			}
 		}
@@ -296,6 +296,7 @@ func TestBadJobs(t *testing.T) {
 		"of Cron and Every":               {Cron: "@daily", Every: time.Hour},
 		"30ns is below the least":         {Every: 30},
 		"-1 is negative":                  {Every: time.Hour, Concurrency: -1},
+		"above the most":                  {Every: time.Hour, Concurrency: 1 << 30},
 	} {
 		testkit.ErrorContains(t, app.Validate(provide, schedule.Add(job, (*store).Tick)), "(*store).Tick", want)
 

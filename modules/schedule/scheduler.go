@@ -1,13 +1,6 @@
-// Package schedule runs cron and interval jobs inside an application's life cycle.
-//
-// [Add] registers a method of a component as a job. No job runs before the
-// application has started, none begins once it is closing, and one that is
-// running finishes before the components it uses are closed. Times come from
-// go-co-op/gocron.
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,24 +12,6 @@ import (
 
 	"github.com/ebb/ebb/events"
 )
-
-// Config holds the scheduler's settings. The zero value works.
-type Config struct {
-	// TimeZone is the IANA name of the zone that cron expressions are read in,
-	// such as "UTC" or "Europe/Rome". The default is the local zone.
-	TimeZone string
-
-	// Paused holds all jobs until Resume is called.
-	Paused bool
-}
-
-func (c Config) location() (*time.Location, error) {
-	location, err := time.LoadLocation(cmp.Or(c.TimeZone, "Local"))
-	if err != nil {
-		return nil, fmt.Errorf("schedule: %w", err)
-	}
-	return location, nil
-}
 
 // A Scheduler fires an application's jobs. It is provided by [Module] and by
 // [Add], and is safe for concurrent use.
@@ -50,13 +25,13 @@ type Scheduler struct {
 	closing bool
 }
 
-func newScheduler(s settings) (*Scheduler, error) {
-	location, err := Config(s).location()
+func newScheduler(cfg ownConfig) (*Scheduler, error) {
+	location, err := Config(cfg).location()
 	if err != nil {
 		return nil, err
 	}
 	scheduler := &Scheduler{location: location}
-	scheduler.paused.Store(s.Paused)
+	scheduler.paused.Store(cfg.Paused)
 	return scheduler, nil
 }
 

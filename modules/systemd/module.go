@@ -1,12 +1,8 @@
-// Package systemd tells systemd when the application is ready and when it is
-// stopping, feeds its watchdog, and takes the sockets that it passes. Outside
-// systemd it does nothing, so the same binary runs anywhere.
 package systemd
 
 import (
 	"errors"
 	"math"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -14,20 +10,13 @@ import (
 	"github.com/ebb/ebb/events"
 )
 
-// Config holds the module's settings. The zero value suits any unit.
-type Config struct {
-	// WatchdogInterval is the time between pings, if the unit has a WatchdogSec.
-	// The default, and the most that is allowed, is half of WatchdogSec.
-	WatchdogInterval time.Duration
-}
-
 // Module sends READY=1 after the listeners of ContextStarted, STOPPING=1 as
 // closing begins, and WATCHDOG=1 until everything else has closed. A message
 // that cannot be sent is logged and fails nothing. It provides *[Sockets].
 func Module(cfg Config) app.Option {
-	return module(func(sockets *Sockets, log *zap.Logger) (*notifier, error) {
+	return app.Options(app.Error(cfg.validate()), module(func(sockets *Sockets, log *zap.Logger) (*notifier, error) {
 		return newNotifier(cfg, sockets, log)
-	})
+	}))
 }
 
 // ModuleFrom is [Module] with settings taken from the application's C, which is

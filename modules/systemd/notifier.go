@@ -27,14 +27,14 @@ type notifier struct {
 // newNotifier begins to ping at once, rather than in a Start, because systemd
 // would kill an application that stopped pinging between Stop and Start.
 func newNotifier(cfg Config, sockets *Sockets, log *zap.Logger) (*notifier, error) {
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
 	limit, err := daemon.SdWatchdogEnabled(false)
 	if err != nil {
 		return nil, fmt.Errorf("reading the watchdog's settings: %w", err)
 	}
 	interval := cmp.Or(cfg.WatchdogInterval, limit/2)
-	if interval < 0 {
-		return nil, fmt.Errorf("WatchdogInterval is negative: %v", interval)
-	}
 	if limit > 0 && interval > limit/2 {
 		return nil, fmt.Errorf("WatchdogInterval is %v, more than half of the unit's WatchdogSec of %v", interval, limit)
 	}

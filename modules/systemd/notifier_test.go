@@ -21,6 +21,7 @@ import (
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/app/apptest"
 	"github.com/ebb/ebb/events"
+	"github.com/ebb/ebb/internal/testkit"
 	st "github.com/ebb/ebb/modules/internal/servingtest"
 	"github.com/ebb/ebb/modules/systemd"
 )
@@ -44,10 +45,10 @@ type manager struct {
 
 func newManager(t *testing.T) manager {
 	dir, err := os.MkdirTemp("", "sd") // t.TempDir is too long for a socket's name
-	st.Must(t, err)
+	testkit.NoError(t, err)
 	addr := &net.UnixAddr{Net: "unixgram", Name: filepath.Join(dir, "notify")}
 	conn, err := net.ListenUnixgram(addr.Net, addr)
-	st.Must(t, err)
+	testkit.NoError(t, err)
 	t.Cleanup(func() { _ = conn.Close(); _ = os.RemoveAll(dir) })
 	t.Setenv("NOTIFY_SOCKET", addr.Name)
 	return manager{t, conn}
@@ -87,7 +88,7 @@ func TestReadyAfterTheStartAndStoppingBeforeTheClose(t *testing.T) {
 		app.On(func(context.Context, events.ContextClosed) error { m.want("closing", "STOPPING=1"); return nil }),
 	)
 	m.want("started", "READY=1")
-	st.Must(t, a.Close(t.Context()))
+	testkit.NoError(t, a.Close(t.Context()))
 	m.want("closed")
 }
 
@@ -98,7 +99,7 @@ func TestFailedStartIsNeverReady(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			m := newManager(t)
-			st.WantError(t, st.New(t, systemd.Module(systemd.Config{}), failure).Start(t.Context()), "refused")
+			testkit.ErrorContains(t, st.New(t, systemd.Module(systemd.Config{}), failure).Start(t.Context()), "refused")
 			m.want("failed", "STOPPING=1")
 		})
 	}
@@ -119,10 +120,10 @@ func TestWatchdogIsFedUntilEverythingElseHasClosed(t *testing.T) {
 			)
 			pass(3)
 			m.want("running", "READY=1", ping, ping, ping)
-			st.Must(t, a.Stop(t.Context()))
+			testkit.NoError(t, a.Stop(t.Context()))
 			pass(1)
 			m.want("stopped", ping)
-			st.Must(t, a.Close(t.Context()))
+			testkit.NoError(t, a.Close(t.Context()))
 			pass(3)
 			m.want("closed", "STOPPING=1", ping, ping)
 		})
@@ -141,7 +142,7 @@ func TestWatchdogOfAnotherProcessIsNotFed(t *testing.T) {
 }
 
 func TestMistakes(t *testing.T) {
-	st.WantError(t, app.Validate(systemd.ModuleFrom[int](nil)), "function is nil")
+	testkit.ErrorContains(t, app.Validate(systemd.ModuleFrom[int](nil)), "function is nil")
 	for want, tc := range map[string]struct {
 		usec     string
 		interval time.Duration
@@ -151,7 +152,7 @@ func TestMistakes(t *testing.T) {
 		"more than half": {"4000000", 3 * time.Second},
 	} {
 		t.Setenv("WATCHDOG_USEC", tc.usec)
-		st.WantError(t, st.New(t, systemd.Module(systemd.Config{WatchdogInterval: tc.interval})).Start(t.Context()), want)
+		testkit.ErrorContains(t, st.New(t, systemd.Module(systemd.Config{WatchdogInterval: tc.interval})).Start(t.Context()), want)
 	}
 }
 
@@ -159,7 +160,7 @@ func TestMistakes(t *testing.T) {
 func warnings(t *testing.T, opts ...app.Option) int {
 	core, logs := observer.New(zap.WarnLevel)
 	a := apptest.Start(t, systemd.Module(systemd.Config{}), app.WithLogger(zap.New(core)), app.Options(opts...))
-	st.Must(t, a.Close(t.Context()))
+	testkit.NoError(t, a.Close(t.Context()))
 	return logs.Len()
 }
 
@@ -171,7 +172,7 @@ func TestDoesNothingOutsideSystemd(t *testing.T) {
 }
 
 func TestMissingManagerIsOnlyLogged(t *testing.T) {
-	st.Must(t, newManager(t).conn.Close())
+	testkit.NoError(t, newManager(t).conn.Close())
 	if n := warnings(t); n != 2 {
 		t.Errorf("logged %d warnings, want one for each message", n)
 	}
@@ -182,9 +183,9 @@ func TestManagerThatHasStoppedReadingHoldsNothingUp(t *testing.T) {
 	// A sender can run out of buffer before the queue is full, so it takes several.
 	for sent := 1; sent > 0; {
 		filler, err := net.Dial("unixgram", m.conn.LocalAddr().String())
-		st.Must(t, err)
+		testkit.NoError(t, err)
 		defer filler.Close()
-		st.Must(t, filler.SetDeadline(time.Now().Add(200*time.Millisecond)))
+		testkit.NoError(t, filler.SetDeadline(time.Now().Add(200*time.Millisecond)))
 		for sent = 0; ; sent++ {
 			if _, err := filler.Write([]byte("x")); err != nil {
 				break

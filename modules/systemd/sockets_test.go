@@ -18,6 +18,7 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/ebb/ebb/app"
+	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/modules/httpserver"
 	st "github.com/ebb/ebb/modules/internal/servingtest"
 	"github.com/ebb/ebb/modules/systemd"
@@ -50,13 +51,13 @@ type socket interface{ File() (*os.File, error) }
 // activate starts a service that asks for name, and passes it a socket called "api".
 func activate(t *testing.T, name string, api socket) (*exec.Cmd, *bytes.Buffer) {
 	file, err := api.File()
-	st.Must(t, err)
+	testkit.NoError(t, err)
 	defer file.Close()
 	var log bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), os.Args[0])
 	cmd.Env = append(os.Environ(), childEnv+"="+name, "LISTEN_FDS=1", "LISTEN_FDNAMES=api", "GORACE=atexit_sleep_ms=0")
 	cmd.ExtraFiles, cmd.Stderr = []*os.File{file}, &log
-	st.Must(t, cmd.Start())
+	testkit.NoError(t, cmd.Start())
 	return cmd, &log
 }
 
@@ -70,7 +71,7 @@ func TestActivatedSocketOutlivesEachProcess(t *testing.T) {
 		if got := m.next(); got != "READY=1" {
 			t.Errorf("heard %q", got)
 		}
-		st.Must(t, cmd.Process.Signal(syscall.SIGTERM))
+		testkit.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 		if err := cmd.Wait(); err != nil {
 			t.Fatalf("%v\n%s", err, log)
 		}
@@ -80,7 +81,7 @@ func TestActivatedSocketOutlivesEachProcess(t *testing.T) {
 
 func TestSocketThatCannotBeServedFailsTheStart(t *testing.T) {
 	udp, err := net.ListenPacket("udp", st.AnyPort)
-	st.Must(t, err)
+	testkit.NoError(t, err)
 	defer udp.Close()
 	for want, tc := range map[string]struct {
 		name   string

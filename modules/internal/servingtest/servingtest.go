@@ -5,8 +5,9 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"strings"
 	"testing"
+
+	"github.com/ebb/ebb/internal/testkit"
 )
 
 // AnyPort is a loopback address whose port the kernel picks.
@@ -16,27 +17,9 @@ const AnyPort = "127.0.0.1:0"
 func Listen(t testing.TB) net.Listener {
 	t.Helper()
 	ln, err := net.Listen("tcp", AnyPort)
-	Must(t, err)
+	testkit.NoError(t, err)
 	t.Cleanup(func() { _ = ln.Close() })
 	return ln
-}
-
-// Must ends the test if err is not nil.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// WantError fails the test unless the text of err holds each of the parts.
-func WantError(t testing.TB, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %v, want one that says %q", err, part)
-		}
-	}
 }
 
 // Async calls fn in a goroutine and delivers its result.
