@@ -87,8 +87,8 @@ func Unmanaged() ComponentOption {
 }
 
 // Supervised runs the value's Run method ([lifecycle.Runner]) on a goroutine of
-// its own once it has started; if it has no Run, its Start is taken to block
-// instead. An error or a panic closes the application with that cause.
+// its own, after its Start if it has one; if it has no Run, its Start is taken
+// to block instead. An error or a panic closes the application with that cause.
 //
 // At the component's turn to stop, Run's context is cancelled, Stop or Shutdown
 // is called, and Run is awaited. Any other way of disposing it waits for Run to

@@ -33,11 +33,14 @@ func Listen[C, E any](listener func(C, context.Context, E) error, opts ...events
 }
 
 func listen[E any](name string, site signature.Origin, listener any, opts []events.Option, subscriber func([]events.Option) any) Option {
+	site, via := site.Outside()
 	return option{func(s *settings) {
-		e := wiring.Entry{Kind: wiring.Listener, Option: name, Site: site, Module: s.module, Origin: signature.OriginOf(listener)}
+		e := wiring.Entry{Kind: wiring.Listener, Option: name, Site: site, Via: via, Module: s.module, Origin: signature.OriginOf(listener)}
 		e.Event = reflect.TypeFor[E]()
 		if isNil(listener) {
 			s.mistake(name, site, "the listener is nil")
+		} else if pointsToContextEvent(e.Event) {
+			s.mistake(name, site, "%v is never published; listen for %v, without the *", e.Event, e.Event.Elem())
 		} else if _, err := bus.Resolve(opts); err != nil {
 			s.mistake(name, site, "%v", err)
 		} else {
@@ -45,6 +48,11 @@ func listen[E any](name string, site signature.Origin, listener any, opts []even
 			s.entries = append(s.entries, &e)
 		}
 	}}
+}
+
+func pointsToContextEvent(t reflect.Type) bool {
+	own := reflect.TypeFor[events.ContextEvent]()
+	return t.Kind() == reflect.Pointer && t.Elem().PkgPath() == own.PkgPath() && t.Elem().Implements(own)
 }
 
 // OnSignal claims a signal, which then goes to handler instead of closing the
@@ -64,12 +72,12 @@ func OnSignal(sig os.Signal, handler func(context.Context) error) Option {
 // ListenSignal is [OnSignal] for a method of the component C. Such handlers run
 // after those of OnSignal.
 func ListenSignal[C any](sig os.Signal, handler func(C, context.Context) error) Option {
-	site := signature.Caller()
+	site, via := signature.Caller().Outside()
 	return option{func(s *settings) {
 		if !s.claim("app.ListenSignal", site, sig, handler) {
 			return
 		}
-		e := &wiring.Entry{Kind: wiring.Invoke, Option: "app.ListenSignal", Site: site, Module: s.module, Origin: signature.OriginOf(handler)}
+		e := &wiring.Entry{Kind: wiring.Invoke, Option: "app.ListenSignal", Site: site, Via: via, Module: s.module, Origin: signature.OriginOf(handler)}
 		e.Target = func(c C, a *App) {
 			run := func(ctx context.Context) error { return handler(c, ctx) }
 			a.mu.Lock()

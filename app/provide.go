@@ -12,6 +12,7 @@ import (
 // register returns an option that adds one entry like the given one for each
 // target.
 func register(like wiring.Entry, targets []any) Option {
+	like.Site, like.Via = like.Site.Outside()
 	// fx.Private is accepted so that fx.Provide can be replaced word for word.
 	private := func(target any) bool { return target == any(fx.Private) }
 	if (like.Option == "app.Provide" || like.Kind == wiring.Supply) && slices.ContainsFunc(targets, private) {
@@ -28,6 +29,8 @@ func register(like wiring.Entry, targets []any) Option {
 				}
 			case fx.Option:
 				s.mistake(like.Option, like.Site, "got an fx.Option; pass it to app.Fx")
+			case fx.Annotation:
+				s.mistake(like.Option, like.Site, "got an fx.Annotation; wrap it and what it annotates in fx.Annotate")
 			case ComponentOption:
 				s.mistake(like.Option, like.Site, "got an app.ComponentOption; use app.Component(constructor, options...)")
 			default:
@@ -84,7 +87,8 @@ func Supply(values ...any) Option {
 // Override replaces the constructors that provide the same types, which then
 // never run. It is meant for tests. The replacement takes over the options of
 // what it replaces wherever they fit its type, except [Named], [DependsOn] and
-// [Unmanaged]. An argument may also be a [Component] or [Supply] option; with
+// [Unmanaged]; [Supervised] fits a type with a Run method, or the original's
+// own. An argument may also be a [Component] or [Supply] option; with
 // [As], it is the interface that is replaced. Replacing nothing, or a provider
 // inside [Fx], is a wiring mistake; of two overrides of one type, the later
 // wins.

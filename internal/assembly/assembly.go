@@ -119,6 +119,7 @@ func (a *Assembly) Build(ctx context.Context) error {
 
 	if err = a.errs.Join(); ok && err == nil {
 		a.order()
+		a.warn()
 		return nil
 	}
 	a.salvage()

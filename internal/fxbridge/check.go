@@ -1,12 +1,17 @@
 package fxbridge
 
 import (
+	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
 	"go.uber.org/fx"
+	"go.uber.org/zap"
 
+	"github.com/ebb/ebb/events"
+	"github.com/ebb/ebb/internal/bus"
 	"github.com/ebb/ebb/internal/signature"
 )
 
@@ -97,30 +102,63 @@ func (d *doubts) dryRun(options []fx.Option) (err error) {
 		return nil
 	}
 	err = branches(err)[0]
-	return &rewordedError{text: "app.Fx: " + d.culprit(err) + withoutPlumbing(err.Error()), cause: err}
+	text := withoutPlumbing(err.Error())
+	return &rewordedError{text: "app.Fx: " + cmp.Or(d.missing(text), d.duplicate(text)+text), cause: err}
 }
 
-// culprit names the functions at fault, which fx cannot when reflection made
-// them, as it does for fx.Annotate, fx.Supply and fx.Populate.
-func (d *doubts) culprit(err error) string {
-	if c := d.clash; c != nil && strings.Contains(err.Error(), "already provided") {
-		if c.key == loggerKey {
-			return "an fxevent.Logger is given with fx.WithLogger, not provided\n"
-		}
+// duplicate and missing name the functions at fault, which fx cannot when
+// reflection made them, as it does for fx.Annotate, fx.Supply and fx.Populate.
+func (d *doubts) duplicate(complaint string) string {
+	switch c := d.clash; {
+	case c == nil || !strings.Contains(complaint, "already provided"):
+		return ""
+	case c.key == loggerKey:
+		return "an fxevent.Logger is given with fx.WithLogger, not provided\n"
+	default:
 		return fmt.Sprintf("%s is provided by both %v and %v\n", keyName(c.key), c.first, c.second)
 	}
-	_, missing, _ := strings.Cut(err.Error(), "missing type")
-	for _, n := range d.unmet {
-		name := keyName(n.key)
-		if !slices.Contains(strings.FieldsFunc(missing, func(r rune) bool { return r == ' ' || r == ';' }), name) {
-			continue
+}
+
+// missing takes the place of a complaint about missing types, and keeps dig's
+// suggestion for each.
+func (d *doubts) missing(complaint string) string {
+	_, list, _ := strings.Cut(complaint, "missing type")
+	_, list, _ = strings.Cut(list, ": ")
+	var lines []string
+	for item := range strings.SplitSeq(list, "; ") {
+		name, suggestion, suggests := strings.Cut(item, " (did you mean ")
+		i := slices.IndexFunc(d.unmet, func(n need) bool { return keyName(n.key) == name })
+		if i < 0 {
+			return ""
 		}
-		if hidden := d.providers[n.key]; len(hidden) > 0 {
-			return fmt.Sprintf("%v needs %s, which is private to fx.Module(%q)\n", n.of, name, hidden[0].scope.name)
+		lines = append(lines, fmt.Sprintf("%v needs %s, %s", d.unmet[i].of, name, d.whyMissing(d.unmet[i].key)))
+		if suggests {
+			lines = append(lines, "did you mean "+strings.TrimSuffix(suggestion, ")"))
 		}
-		return fmt.Sprintf("%v needs %s, which nothing provides\n", n.of, name)
 	}
-	return ""
+	return strings.Join(lines, "\n")
+}
+
+func (d *doubts) whyMissing(key signature.Key) string {
+	const notHere = "which ebb does not give inside app.Fx\nmove the function to app.Provide or app.Invoke"
+	switch hidden := d.providers[key]; {
+	case len(hidden) > 0:
+		return fmt.Sprintf("which is private to fx.Module(%q)", hidden[0].scope.name)
+	case key == signature.Key{Type: reflect.TypeFor[*zap.Logger]()}:
+		return notHere + ", or provide a logger of your own"
+	case key.Name == "" && ebbsOwn(key.Type):
+		return notHere
+	}
+	return "which nothing provides"
+}
+
+// ebbsOwn reports whether t is an *app.App, an *events.Bus or a Publisher.
+func ebbsOwn(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer && t.Elem().PkgPath()+"."+t.Elem().Name() == ModuleName+"/app.App" {
+		return true
+	}
+	_, publisher := bus.AsBinder(t)
+	return publisher || t == reflect.TypeFor[*events.Bus]()
 }
 
 // keyName spells key as dig's errors do.

@@ -101,6 +101,8 @@ func choose(t reflect.Type, supervised bool, owns func(*method) bool) (traits Tr
 		if traits.run = pick(run); !run.on(t) {
 			// With no Run, it is Start that blocks.
 			traits.start, traits.run = nil, pick(start)
+		} else if !component {
+			traits.start = pick(start)
 		}
 	}
 	for _, m := range disposers {

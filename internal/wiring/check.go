@@ -92,6 +92,8 @@ type checker struct {
 
 	// Only for wording mistakes.
 	excused   map[reflect.Type]bool // missing because of a mistake that has been reported
+	said      map[string]bool
+	called    signature.Origin // the site of the last constructor that was a value
 	namesakes map[string][]reflect.Type
 	searches  int
 }
@@ -104,6 +106,7 @@ func Check(entries []*Entry, container Container) *Plan {
 		decorators: map[scoped]*Offer{},
 		members:    map[reflect.Type][]*Offer{},
 		ambiguous:  map[scoped][]*Offer{},
+		said:       map[string]bool{},
 		excused:    map[reflect.Type]bool{},
 	}
 	c.readable = slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return !c.read(e) })

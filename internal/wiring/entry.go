@@ -80,6 +80,9 @@ type Entry struct {
 	Kind   Kind
 	Option string           // as the user wrote it: "app.Provide"
 	Site   signature.Origin // where
+	// Via, if set, is the function of a bundled module that the user called at
+	// Site, and that made the option for them: "pool.Module".
+	Via    string
 	Module *Module
 	Target any
 	// Origin, if set, is the user's function that Target stands for.
@@ -96,8 +99,9 @@ type Entry struct {
 	Eager   bool
 	Listens bool // some listener is a method of its value
 
-	home       *Module // whose private values it gives; an override takes over another's
-	replacedBy *Entry  // an override, or the provider that beat a default; itself if that is fx's
+	home           *Module            // whose private values it gives; an override takes over another's
+	supervisedLike []signature.Output // the results of the component that an override inherits Supervised from
+	replacedBy     *Entry             // an override, or the provider that beat a default; itself if that is fx's
 }
 
 // Blocks reports whether the entry is a constructor that runs concurrently.

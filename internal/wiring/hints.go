@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ebb/ebb/internal/signature"
 )
@@ -20,8 +22,11 @@ const (
 // missing reports a key that e cannot get. The verb says what e wants with it.
 func (c *checker) missing(e *Entry, verb string, key signature.Key) {
 	if rivals := nearest(c.ambiguous, key, e.Module); len(rivals) > 1 {
-		c.mistake("%s %s %s, but several components have that type:%s\ngive one of them a name with app.Named, and ask for that name",
-			e, verb, c.show(key), registrations(rivals))
+		fix := "give one of them a name with app.Named, and ask for that name"
+		if e.Via != "" {
+			fix = "give all but one of them a name with app.Named"
+		}
+		c.mistake("%s %s %s, but several components have that type:%s\n%s", e, verb, c.show(key), registrations(rivals), fix)
 	} else if !c.excused[key.Type] {
 		c.mistake("%s %s %s, which nothing provides%s", e, verb, c.show(key), lines(c.hints(key, e)))
 	}
@@ -63,10 +68,10 @@ func (c *checker) hints(key signature.Key, asker *Entry) []string {
 			continue
 		}
 		if c.Builtin(like) {
-			return []string{fmt.Sprintf("ebb provides %s: take that", c.showType(like))}
+			return []string{fmt.Sprintf("ebb provides %s: %s", c.showType(like), asker.take())}
 		}
 		if name, ok := c.fxProvider(signature.Key{Type: like}); ok {
-			return []string{fmt.Sprintf("%s provides %s inside app.Fx: take that", name, c.showType(like))}
+			return []string{fmt.Sprintf("%s provides %s inside app.Fx: %s", name, c.showType(like), asker.take())}
 		}
 	}
 	if c.searches++; c.searches > mostSearches {
@@ -76,19 +81,19 @@ func (c *checker) hints(key signature.Key, asker *Entry) []string {
 	if hints := search(c.readable, asker, func(o *Offer) string { return outOfReach(key, o, asker.Module) }); hints != nil {
 		return hints
 	}
-	// A near miss makes a mere implementation of the interface beside the point.
-	for _, hint := range []func(signature.Key, *Offer) string{c.nearMiss, c.relative} {
-		hints := search(c.entries, asker, func(o *Offer) string {
+	among := func(hint func(signature.Key, *Offer, *Entry) string) []string {
+		return search(c.entries, asker, func(o *Offer) string {
 			if !o.visibleIn(asker.Module) {
 				return ""
 			}
-			return hint(key, o)
+			return hint(key, o, asker)
 		})
-		if hints != nil {
-			return hints
-		}
 	}
-	return nil
+	// A near miss makes a mere implementation of the interface beside the point.
+	if hints := among(c.nearMiss); hints != nil {
+		return hints
+	}
+	return append(moduleToAdd(key.Type), among(c.relative)...)
 }
 
 // outOfReach is for an offer of the very key that module m lacks.
@@ -107,7 +112,7 @@ func outOfReach(want signature.Key, o *Offer, m *Module) string {
 	return ""
 }
 
-func (c *checker) nearMiss(want signature.Key, o *Offer) string {
+func (c *checker) nearMiss(want signature.Key, o *Offer, asker *Entry) string {
 	e := o.Entry
 	switch member := memberType(o.Key); {
 	case o.Group != "" && want.Type != member && (want.Type.Kind() != reflect.Slice || want.Type.Elem() != member):
@@ -118,15 +123,21 @@ func (c *checker) nearMiss(want signature.Key, o *Offer) string {
 	case !o.available():
 	case o.Type == want.Type && o.Name != "":
 		return fmt.Sprintf("%s provides %s: take it in an fx.In struct, tagged `name:%q`", e, c.show(o.Key), o.Name)
+	case o.Type == want.Type && e.Via != "":
+		return fmt.Sprintf("%s provides it with no name: drop the name", e)
 	case o.Type == want.Type:
 		return fmt.Sprintf("%s provides it with no name: drop the name, or %s", e, e.howTo(
 			fmt.Sprintf("app.Named(%q)", want.Name), fmt.Sprintf("fx.ResultTags(`name:%q`)", want.Name)))
 	case o.Type == pointee(want.Type) && o.Type.Kind() == reflect.Interface:
-		return fmt.Sprintf("%s provides the interface %s: take that, without the *", e, c.show(o.Key))
+		return fmt.Sprintf("%s provides the interface %s: %s, without the *", e, c.show(o.Key), asker.take())
+	case o.Type == pointee(want.Type) && e.Via != "":
+		return fmt.Sprintf("%s provides %s, not a pointer to it: %s", e, c.show(o.Key), asker.take())
 	case o.Type == pointee(want.Type):
-		return fmt.Sprintf("%s provides %s, not a pointer to it: take that, or provide a pointer", e, c.show(o.Key))
+		return fmt.Sprintf("%s provides %s, not a pointer to it: %s, or provide a pointer", e, c.show(o.Key), asker.take())
 	case want.Type == pointee(o.Type):
-		return fmt.Sprintf("%s provides the pointer %s: take that", e, c.show(o.Key))
+		return fmt.Sprintf("%s provides the pointer %s: %s", e, c.show(o.Key), asker.take())
+	case e.Kind == Supply && o.Type.Kind() == reflect.Func && slices.Contains(slices.Collect(o.Type.Outs()), want.Type):
+		return fmt.Sprintf("%s supplies a function that returns it: register a constructor with app.Provide", e)
 	case namesakes(named(o.Type), named(want.Type)):
 		return fmt.Sprintf("%s provides %s, from another package: check the imports", e, c.show(o.Key))
 	}
@@ -140,16 +151,19 @@ func namesakes(a, b reflect.Type) bool {
 	return a.Name() == b.Name() && a.PkgPath() != b.PkgPath() && a.PkgPath() != "" && b.PkgPath() != ""
 }
 
-func (c *checker) relative(want signature.Key, o *Offer) string {
+func (c *checker) relative(want signature.Key, o *Offer, asker *Entry) string {
 	e := o.Entry
 	switch {
 	case o.Group != "" || o.Name != want.Name || o.Type != o.declared():
+	case e.Via != "" && strings.IndexFunc(named(o.Type).Name(), unicode.IsUpper) != 0: // the user cannot name it
+	case implements(o.Type, want.Type) && e.Via != "":
+		return fmt.Sprintf("%s provides %s, which implements it: provide a func(%[2]s) %s that returns its argument", e, c.showType(o.Type), c.showType(want.Type))
 	case implements(o.Type, want.Type):
 		return fmt.Sprintf("%s provides %s, which implements it: %s", e, c.showType(o.Type), e.howToProvideAs(want.Type))
-	case o.Type.Kind() != reflect.Pointer && want.Type.Kind() == reflect.Interface && implements(reflect.PointerTo(o.Type), want.Type):
+	case e.Via == "" && o.Type.Kind() != reflect.Pointer && want.Type.Kind() == reflect.Interface && implements(reflect.PointerTo(o.Type), want.Type):
 		return fmt.Sprintf("%s provides %s, whose pointer implements it: provide a pointer, and %s", e, c.showType(o.Type), e.howToProvideAs(want.Type))
 	case implements(want.Type, o.Type):
-		return fmt.Sprintf("%s provides the interface %s: take that instead", e, c.showType(o.Type))
+		return fmt.Sprintf("%s provides the interface %s: %s instead", e, c.showType(o.Type), asker.take())
 	}
 	return ""
 }

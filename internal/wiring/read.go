@@ -17,6 +17,9 @@ import (
 // read fills in what an entry says about itself, and reports whether it is
 // usable at all.
 func (c *checker) read(e *Entry) bool {
+	if e.Site == c.called && e.Site != 0 && followsValue(e.Target) {
+		return false
+	}
 	var err error
 	switch e.Kind {
 	case Supply:
@@ -49,6 +52,13 @@ func (c *checker) read(e *Entry) bool {
 	return true
 }
 
+// followsValue reports whether target may be a further result of a constructor
+// that was called by mistake, as in app.Provide(OpenDB()).
+func followsValue(target any) bool {
+	_, failed := target.(error)
+	return target == nil || failed || signature.IsCleanup(reflect.TypeOf(target))
+}
+
 // unreadable reports an entry, and spares its users a mistake each.
 func (c *checker) unreadable(e *Entry, err error) {
 	who, t := e.registration(), reflect.TypeOf(e.Target)
@@ -66,6 +76,9 @@ func (c *checker) unreadable(e *Entry, err error) {
 		}
 	default:
 		c.excuse(t)
+		if e.Kind == Constructor {
+			c.called = e.Site
+		}
 	}
 	for _, t := range e.As {
 		c.excused[t] = true

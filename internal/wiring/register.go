@@ -66,12 +66,17 @@ func (c *checker) settle(o *Offer) {
 			return
 		}
 		if clashes {
-			c.mistake("%s is provided more than once:%s\n  %s, inside app.Fx\nkeep one, tell them apart with app.Named, or add app.Default() to give way to fx's",
-				c.show(o.Key), registrations(stated), inFx)
+			fix := "keep one, tell them apart with app.Named, or add app.Default() to give way to fx's"
+			if stated[0].Entry.Via != "" {
+				fix = "keep one, or give fx's a name"
+			}
+			c.mistake("%s is provided more than once:%s\n  %s, inside app.Fx\n%s", c.show(o.Key), registrations(stated), inFx, fix)
 			delete(c.providers, where) // or fx would say it again
 			return
 		}
-		if len(stated) > 1 {
+		if len(stated) > 1 && includedTwice(stated) {
+			c.mistakeOnce("the %s module is included more than once:%s\nkeep one", o.Entry.bundle(), registrations(stated))
+		} else if len(stated) > 1 {
 			c.mistake("%s is provided more than once:%s\n%s", c.show(o.Key), registrations(stated), duplicateHint(stated))
 		}
 		o = stated[0]
@@ -90,6 +95,8 @@ func duplicateHint(rivals []*Offer) string {
 	switch a, b := rivals[0].Entry, rivals[1].Entry; {
 	case a == b:
 		return "return them in an fx.Out struct, each with a `name:\"...\"` tag"
+	case a.Via != "" || b.Via != "":
+		return "keep one, give yours a name with app.Named, or replace the module's with app.Override"
 	case a.Default && b.Default:
 		return "remove app.Default() from the one that you want, or provide the type yourself"
 	case a.Origin == b.Origin && a.Origin != 0 && a.Module != b.Module && a.Site == b.Site:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ebb/ebb/internal/signature"
+	"github.com/ebb/ebb/internal/traits"
 )
 
 // deciding returns the offers that say what a default or an override stands
@@ -151,14 +152,35 @@ func withoutIncidental(offers []*Offer) []*Offer {
 // keeps what describes its own constructor: Named, DependsOn and Unmanaged.
 func (e *Entry) inherit(victims []*Entry) {
 	e.home, e.Private, e.Default = victims[0].home, true, false
-	lazy := true
+	lazy, stated := true, e.Supervised
 	for _, old := range victims {
+		if old.Supervised && !stated {
+			e.supervisedLike = append(e.supervisedLike, old.Func.Outputs...)
+		}
 		e.As, e.Into = union(e.As, old.As), union(e.Into, old.Into)
 		e.Order, e.Phase, e.CloseWithin = cmp.Or(e.Order, old.Order), cmp.Or(e.Phase, old.Phase), cmp.Or(e.CloseWithin, old.CloseWithin)
 		e.Supervised, e.First, e.UsesAll = e.Supervised || old.Supervised, e.First || old.First, e.UsesAll || old.UsesAll
 		e.Private, lazy = e.Private && old.Private && old.home == e.home, lazy && old.Lazy
 	}
 	e.Lazy = (e.Lazy || lazy) && !e.First
+	e.Supervised = slices.ContainsFunc(e.Func.Outputs, func(out signature.Output) bool {
+		return e.Supervised && out.Type.Kind() == reflect.Interface || e.supervises(out.Type)
+	})
+}
+
+// Supervises reports whether Supervised applies to the values that e returned.
+func (e *Entry) Supervises(values []reflect.Value) bool {
+	return e.Supervised && slices.ContainsFunc(values, func(v reflect.Value) bool {
+		t := traits.TypeOf(v)
+		return t != nil && e.supervises(t)
+	})
+}
+
+// supervises keeps an inherited Supervised from a fake's ordinary Start. Only
+// the original's own type is known to have a Start that blocks.
+func (e *Entry) supervises(t reflect.Type) bool {
+	return e.Supervised && (e.supervisedLike == nil || traits.HasRun(t) ||
+		slices.ContainsFunc(e.supervisedLike, func(out signature.Output) bool { return out.Type == t }))
 }
 
 func union(a, b []reflect.Type) []reflect.Type {

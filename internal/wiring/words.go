@@ -23,6 +23,9 @@ func (e *Entry) String() string {
 // Source returns the user's function and its place. Where there is no such
 // function, it returns the option that registered the entry.
 func (e *Entry) Source() (name, place string) {
+	if e.Via != "" {
+		return e.Via, e.Site.Place()
+	}
 	if name, place = e.Origin.Func(); name == "" {
 		name = e.Option
 	}
@@ -70,10 +73,14 @@ func (e *Entry) Subject() string {
 func (e *Entry) registration() string { return e.Option + e.within(e.Site.Place()) }
 
 func (e *Entry) within(place string) string {
-	if e.Module == nil {
+	m := e.Module
+	if m != nil && e.Via != "" && m.Name == e.bundle() {
+		m = m.Parent // Via has said it
+	}
+	if m == nil {
 		return " (" + place + ")"
 	}
-	return fmt.Sprintf(" (%s, module %q)", place, e.Module.Path())
+	return fmt.Sprintf(" (%s, module %q)", place, m.Path())
 }
 
 // mostListed bounds a list that may be repeated for each function that asks.

@@ -4,13 +4,16 @@ import (
 	"errors"
 	"regexp"
 	"runtime"
+	"strings"
 	"testing"
 
 	"go.uber.org/dig"
 	"go.uber.org/fx"
 	"go.uber.org/fx/fxevent"
+	"go.uber.org/zap"
 
 	"github.com/ebb/ebb/app"
+	"github.com/ebb/ebb/events"
 	"github.com/ebb/ebb/internal/testkit"
 )
 
@@ -39,7 +42,7 @@ func noPlumbing(t *testing.T, err error) {
 }
 
 func TestMistakesAreNamedBeforeAnyConstructorRuns(t *testing.T) {
-	const needsConfig = "NewDB (errors_test.go:17) needs *fxcompat_test.Config, which nothing provides"
+	const needsConfig = "NewDB (errors_test.go:20) needs *fxcompat_test.Config, which nothing provides"
 	for name, c := range map[string]struct {
 		option app.Option
 		want   string
@@ -50,7 +53,7 @@ func TestMistakesAreNamedBeforeAnyConstructorRuns(t *testing.T) {
 		"missing behind a logger":    {app.Fx(fx.Provide(NewDB), fx.WithLogger(NewLogger)), needsConfig},
 		"missing in a decorator":     {app.Fx(fx.Supply(&DB{}), fx.Decorate(NewDB), fx.Invoke(Use)), needsConfig},
 		"missing in fx.Populate":     {app.Fx(fx.Populate(new(*DB))), "the fx option at errors_test.go:"},
-		"missing for ebb's":          {app.Options(app.Fx(fx.Provide(NewConfig)), app.Provide(NewRepo)), "NewRepo (errors_test.go:18) needs *fxcompat_test.DB"},
+		"missing for ebb's":          {app.Options(app.Fx(fx.Provide(NewConfig)), app.Provide(NewRepo)), "NewRepo (errors_test.go:21) needs *fxcompat_test.DB"},
 		"private":                    {app.Fx(fx.Module("conf", fx.Provide(NewConfig, fx.Private)), fx.Provide(NewDB), fx.Invoke(Use)), `private to fx.Module("conf")`},
 		"cycle":                      {app.Fx(fx.Provide(NewDB, NewRepo, CyclicConfig)), "cycle detected"},
 		"cycle through ebb's":        {app.Options(app.Fx(fx.Provide(NewDB, CyclicConfig)), app.Provide(NewRepo)), "cycle detected"},
@@ -82,6 +85,22 @@ func TestMistakesAreNamedBeforeAnyConstructorRuns(t *testing.T) {
 			}
 			j.Expect(t)
 		})
+	}
+}
+
+func TestMissingTypeIsSaidOnce(t *testing.T) {
+	const notHere = ", which ebb does not give inside app.Fx\n    move the function to app.Provide or app.Invoke"
+	for ending, fn := range map[string]any{
+		"*zap.Logger" + notHere + ", or provide a logger of your own": func(*zap.Logger) {},
+		"*app.App" + notHere:              func(*app.App) {},
+		"*events.Bus" + notHere:           func(*events.Bus) {},
+		"events.Publisher[int]" + notHere: func(*Repo, events.Publisher[int]) {},
+		"Config, which nothing provides\n    did you mean *fxcompat_test.Config?": func(Config) {},
+	} {
+		err := app.Validate(app.Fx(fx.Provide(NewConfig, fx.Private), fx.Invoke(fn)))
+		if err == nil || !strings.HasSuffix(err.Error(), ending) || strings.Contains(err.Error(), "missing type") {
+			t.Errorf("got %v, want it to end with %s", err, ending)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -13,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"go.uber.org/fx"
 	"go.uber.org/zap"
@@ -20,6 +22,14 @@ import (
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/events"
 	"github.com/ebb/ebb/internal/testkit"
+	"github.com/ebb/ebb/modules/config"
+	"github.com/ebb/ebb/modules/health"
+	"github.com/ebb/ebb/modules/httpserver"
+	"github.com/ebb/ebb/modules/inspect"
+	"github.com/ebb/ebb/modules/instance"
+	"github.com/ebb/ebb/modules/pool"
+	"github.com/ebb/ebb/modules/schedule"
+	"github.com/ebb/ebb/modules/systemd"
 	billing "github.com/ebb/ebb/test/wiring/internal/billing/config"
 	shipping "github.com/ebb/ebb/test/wiring/internal/shipping/config"
 )
@@ -71,6 +81,7 @@ func TestMissing(t *testing.T) {
 		{"DependsOn", app.Component(NewConfig, app.DependsOn[*DB]()), nil},
 		{"a context that is not first", app.Provide(NewConfig, NewLateContext), nil},
 		{"a built-in type by value", app.Provide(NewCopiedLogger), nil},
+		{"a supplied constructor", both(app.Supply(NewConfig), app.Provide(OpenDB)), database},
 		{"a pointer from fx", both(app.Fx(fx.Supply(&Config{})), app.Provide(OpenWithCopy)), both(app.Fx(fx.Supply(&Config{})), app.Provide(OpenDB))},
 		{"each kind of function", both(
 			app.Provide(openLiteral, NewBox[io.Reader]),
@@ -81,6 +92,42 @@ func TestMissing(t *testing.T) {
 			app.Decorate(NewSender),
 		), nil},
 	})
+}
+
+func TestBundled(t *testing.T) {
+	type settings struct{ Port int }
+	ping := func(*DB, context.Context) error { return nil }
+	server := httpserver.Module[*http.ServeMux](httpserver.Config{})
+	workers := pool.Module(pool.Config{})
+	golden(t, []mistake{
+		{"a missing handler", server, nil},
+		{"a handler by its interface", both(server, app.Provide(func() http.Handler { return nil })), nil},
+		{"a check and a job, in a module", app.Module("shop", health.Check("db", ping), schedule.Add(schedule.Job{Every: time.Hour}, ping)), nil},
+		{"a module twice", both(workers, pool.ModuleFrom(func(*Config) pool.Config { return pool.Config{} }), database), both(workers, workers)},
+		{"others twice", both(
+			health.Module(health.Config{}), schedule.Module(schedule.Config{}), config.Module(config.Source[settings]{}),
+			health.Module(health.Config{}), schedule.Module(schedule.Config{}), config.Module(config.Source[settings]{}),
+		), nil},
+		{"a module's type from elsewhere too", both(workers, app.Provide(NewNil[pool.Pool])), both(workers, app.Component(NewNil[pool.Pool], app.Named("mine")))},
+		{"a module's type from fx too", both(workers, app.Fx(fx.Provide(NewNil[pool.Pool]))), nil},
+		{"a pointer to the settings", both(config.Module(config.Source[settings]{}), app.Invoke(func(*settings) {})), nil},
+		{"a module's type by an interface", both(workers, app.Invoke(func(submitter) {})),
+			both(workers, app.Invoke(func(submitter) {}), app.Provide(func(p *pool.Pool) submitter { return p }))},
+		{"a missing module", both(app.Provide(http.NewServeMux), health.Mount[*http.ServeMux]("/"), app.Invoke(
+			func(*pool.Pool, pool.For[DB], *httpserver.Server[*http.ServeMux], *config.Live[DB]) {},
+			func(*schedule.Scheduler, *inspect.Server, *systemd.Sockets, pool.Config) {},
+		)), nil},
+	})
+}
+
+type submitter interface {
+	TrySubmit(pool.Task) error
+}
+
+func TestBundledModuleFailsAtTheUsersLine(t *testing.T) {
+	err := quiet(instance.Module(instance.Config{File: t.TempDir()})).Start(t.Context())
+	testkit.ErrorContains(t, err, "from instance.Module (mistakes_test.go:")
+	checkLines(t, err.Error())
 }
 
 func TestCollections(t *testing.T) {
@@ -215,6 +262,9 @@ func TestArguments(t *testing.T) {
 	handler := func(context.Context) error { return nil }
 	golden(t, []mistake{
 		{"a constructor that was called", app.Provide(NewConfig(), OpenDB), both(app.Supply(NewConfig()), app.Provide(OpenDB))},
+		{"one with more results", both(app.Provide(OpenDB(nil)), app.Provide(&SMTP{}, func() {}, io.EOF), app.Invoke(Migrate)), nil},
+		{"an annotation inside Provide", app.Provide(NewSMTP, fx.As(new(Sender))), app.Provide(fx.Annotate(NewSMTP, fx.As(new(Sender))))},
+		{"a pointer to a context event", app.On(hear[*events.ContextStarted]), app.On(hear[events.ContextStarted])},
 		{"a slice", app.Provide([]any{NewConfig}), app.Provide([]any{NewConfig}...)},
 		{"nil functions", both(app.Provide(nil, noFunc, fx.Annotate(nil)), app.Component(nil), app.Invoke(nil), app.Task(nil), app.Decorate(nil), app.Override(nil)), nil},
 		{"options inside Provide", app.Provide(database, fx.Provide(NewConfig), app.Lazy()), nil},
@@ -254,7 +304,7 @@ func TestOptionalDependencyOnBrokenFxProvider(t *testing.T) {
 
 // ownLines are left out of the golden files, which would otherwise all change
 // with each new case.
-var ownLines = regexp.MustCompile(`mistakes_test\.go:\d+`)
+var ownLines = regexp.MustCompile(`(mistakes|warnings)_test\.go:\d+`)
 
 // golden compares the messages with the test's file in testdata.
 func golden(t *testing.T, mistakes []mistake) {
@@ -267,7 +317,7 @@ func golden(t *testing.T, mistakes []mistake) {
 			continue
 		}
 		checkLines(t, err.Error())
-		fmt.Fprintf(&text, "# %s\n%s\n\n", m.title, ownLines.ReplaceAllString(err.Error(), "mistakes_test.go:N"))
+		fmt.Fprintf(&text, "# %s\n%s\n\n", m.title, err)
 
 		ran := false
 		again := quiet(app.Component(func(*zap.Logger) bool { ran = true; return ran }, app.First()), m.wrong).Start(t.Context())
@@ -278,19 +328,24 @@ func golden(t *testing.T, mistakes []mistake) {
 			cycle(t, m.mended)
 		}
 	}
+	compare(t, text.String())
+}
 
+func compare(t *testing.T, got string) {
+	t.Helper()
+	got = ownLines.ReplaceAllString(got, "${1}_test.go:N")
 	path := filepath.Join("testdata", strings.ToLower(strings.TrimPrefix(t.Name(), "Test"))+".golden")
 	if *update {
-		testkit.NoError(t, os.WriteFile(path, []byte(text.String()), 0o644))
+		testkit.NoError(t, os.WriteFile(path, []byte(got), 0o644))
 	}
 	want, err := os.ReadFile(path)
 	testkit.NoError(t, err)
-	if got := text.String(); got != strings.ReplaceAll(string(want), "\r\n", "\n") {
+	if got != strings.ReplaceAll(string(want), "\r\n", "\n") {
 		t.Errorf("the messages differ from %s; run go test -update and read the diff:\n%s", path, got)
 	}
 }
 
-var placed = regexp.MustCompile(`(?:(func in \w+|func literal|app\.\w+|\w+) \(|in (app\.\w+) at )(\w+_test\.go):(\d+)`)
+var placed = regexp.MustCompile(`(?:(func in \w+|func literal|\w+\.\w+|\w+) \(|in (app\.\w+) at )(\w+_test\.go):(\d+)`)
 
 // checkLines checks that each place in a message is the line of what it names.
 func checkLines(t *testing.T, message string) {
@@ -306,7 +361,7 @@ func checkLines(t *testing.T, message string) {
 		want := `func (\(.*\) )?` + name + `\b|\)\.` + name + `\)`
 		if strings.HasPrefix(name, "func ") {
 			want = `func\(`
-		} else if strings.HasPrefix(name, "app.") {
+		} else if strings.Contains(name, ".") {
 			want = name
 		}
 		if !regexp.MustCompile(want).MatchString(line) {

@@ -61,7 +61,7 @@ func TestModules(t *testing.T) {
 
 func TestPrivateValueIsHiddenFromFx(t *testing.T) {
 	err := app.Validate(app.Supply(&journal{}), app.Module("x", app.Component(openA("a"), app.Private())), app.Fx(fx.Invoke(func(*resA) {})))
-	testkit.ErrorContains(t, err, "app.Fx", "missing type")
+	testkit.ErrorContains(t, err, "app.Fx", "which nothing provides")
 }
 
 func TestModuleNameIsInLogsAndErrors(t *testing.T) {
