@@ -8,12 +8,15 @@ package apptest
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"reflect"
+	"slices"
 	"sync"
 	"testing"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/buffer"
 	"go.uber.org/zap/zapcore"
 
 	"github.com/ebb/ebb/app"
@@ -36,7 +39,8 @@ func Start(t testing.TB, opts ...app.Option) *App {
 	t.Helper()
 	out := &testOutput{to: t.Output()}
 	t.Cleanup(out.end)
-	logger := zap.New(zapcore.NewCore(zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig()), zapcore.AddSync(out), zap.InfoLevel))
+	encoder := toldOnce{zapcore.NewConsoleEncoder(zap.NewDevelopmentEncoderConfig())}
+	logger := zap.New(zapcore.NewCore(encoder, zapcore.AddSync(out), zap.InfoLevel))
 
 	a := &App{App: app.New(app.WithLogger(logger), app.Options(opts...)), t: t}
 	if err := a.Start(testhook.With(context.Background(), &a.hook)); err != nil {
@@ -55,13 +59,37 @@ func Start(t testing.TB, opts ...app.Option) *App {
 // a named, lazy or fx-provided value, use [app.Populate].
 func Get[T any](a *App) (component T) {
 	a.t.Helper()
-	value, ok := a.hook.Value(reflect.TypeFor[T]())
+	t := reflect.TypeFor[T]()
+	value, ok := a.hook.Value(t)
 	if !ok {
-		a.t.Fatalf("apptest: no component of type %v was built; for a named, lazy or fx-provided value, use app.Populate", reflect.TypeFor[T]())
+		a.t.Fatalf("apptest: no component of type %v was built; %s", t, a.hint(t))
 		return component
 	}
 	reflect.ValueOf(&component).Elem().Set(value)
 	return component
+}
+
+// hint says what to do about a type that was not built.
+func (a *App) hint(t reflect.Type) string {
+	twin := reflect.PointerTo(t)
+	if t.Kind() == reflect.Pointer {
+		twin = t.Elem()
+	}
+	if _, ok := a.hook.Value(twin); ok {
+		return fmt.Sprintf("there is a %v, so write apptest.Get[%[1]v]", twin)
+	}
+	return "for a named, lazy or fx-provided value, use app.Populate"
+}
+
+// toldOnce leaves the error out of the application's last line, because the
+// test is about to fail with it.
+type toldOnce struct{ zapcore.Encoder }
+
+func (e toldOnce) EncodeEntry(entry zapcore.Entry, fields []zapcore.Field) (*buffer.Buffer, error) {
+	if entry.LoggerName == "ebb" && (entry.Message == "failed to start" || entry.Message == "closed with an error") {
+		fields = slices.DeleteFunc(slices.Clone(fields), func(f zapcore.Field) bool { return f.Type == zapcore.ErrorType })
+	}
+	return e.Encoder.EncodeEntry(entry, fields)
 }
 
 // testOutput drops what a step that was given up on logs after the test has

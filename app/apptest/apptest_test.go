@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"go.uber.org/fx"
 	"go.uber.org/goleak"
@@ -83,6 +84,11 @@ func TestFailuresReachTheTest(t *testing.T) {
 			_ = apptest.Start(t, app.Task(func(log *zap.Logger) { log.Fatal("corrupt") })).Wait()
 		}, "corrupt"},
 		"an absent component": {func(t testing.TB) { apptest.Get[*Shop](apptest.Start(t)); panic("went on") }, "*apptest_test.Shop"},
+		"a value for a pointer": {func(t testing.TB) {
+			apptest.Get[FakeBank](apptest.Start(t, app.Supply(&FakeBank{})))
+		}, "write apptest.Get[*apptest_test.FakeBank]"},
+		"a pointer for a value": {func(t testing.TB) { apptest.Get[*int](apptest.Start(t, app.Supply(1))) }, "write apptest.Get[int]"},
+		"too few events":        {func(t testing.TB) { apptest.Record[int]().Wait(t, 2, time.Millisecond); panic("went on") }, "0 of 2 events of type int in 1ms"},
 		"an unbuilt component": {func(t testing.TB) {
 			apptest.Get[*Bank](apptest.Start(t, app.Component(NewBank, app.Lazy())))
 		}, "app.Populate"},
@@ -91,6 +97,39 @@ func TestFailuresReachTheTest(t *testing.T) {
 			t.Errorf("%s: got %q, want one failure with %q", name, got, c.want)
 		}
 	}
+}
+
+func TestFailureIsPrintedOnce(t *testing.T) {
+	for text, opt := range map[string]app.Option{
+		"which nothing provides": app.Provide(NewShop),
+		"unflushed":              closing(func() error { return errors.New("unflushed") }),
+	} {
+		f := run(func(t testing.TB) { apptest.Start(t, opt) })
+		if all := f.log.String() + f.failures.String(); strings.Count(all, text) != 1 {
+			t.Errorf("want %q once in:\n%s", text, all)
+		}
+	}
+}
+
+func TestWaitInRealTime(t *testing.T) {
+	heard := apptest.Record[int]()
+	apptest.Start(t, heard, app.Task(func(ctx context.Context, numbers events.Publisher[int]) error {
+		return errors.Join(numbers.Publish(ctx, 1), numbers.Publish(ctx, 2))
+	}))
+	if got := heard.Wait(t, 2, time.Minute); !slices.Equal(got, []int{1, 2}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestWaitGivesUpInVirtualTime(t *testing.T) {
+	ticks := apptest.Record[Tick]() // outside the bubble
+	synctest.Test(t, func(t *testing.T) {
+		apptest.Start(t, app.Component(NewClock, app.Supervised()), ticks)
+		f := run(func(t testing.TB) { ticks.Wait(t, 5, 150*time.Minute) })
+		if got := f.failures.String(); !strings.Contains(got, "got 2 of 5") {
+			t.Errorf("got %q", got)
+		}
+	})
 }
 
 func TestClosesInTheCleanupAndLogsUntilThen(t *testing.T) {

@@ -3,6 +3,7 @@ package apptest_test
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/app/apptest"
 	"github.com/ebb/ebb/events"
+	"github.com/ebb/ebb/modules/httpserver"
 )
 
 type (
@@ -89,12 +91,32 @@ func TestClockTicksHourly(t *testing.T) {
 		ticks := apptest.Record[Tick]()
 		apptest.Start(t, app.Component(NewClock, app.Supervised()), ticks)
 
-		time.Sleep(24 * time.Hour)
-		synctest.Wait()
-		if n := len(ticks.Events()); n != 24 {
-			t.Errorf("got %d ticks", n)
+		began := time.Now()
+		ticks.Wait(t, 24, 48*time.Hour)
+		if took := time.Since(began); took != 24*time.Hour {
+			t.Errorf("24 ticks took %v", took)
 		}
 	})
+}
+
+func NewMux() *http.ServeMux {
+	mux := http.NewServeMux()
+	mux.HandleFunc("/ping", func(http.ResponseWriter, *http.Request) {})
+	return mux
+}
+
+func TestServer(t *testing.T) {
+	a := apptest.Start(t, app.Provide(NewMux), httpserver.Module[*http.ServeMux](httpserver.Config{Addr: "127.0.0.1:0"}))
+	addr := apptest.Get[*httpserver.Server[*http.ServeMux]](a).Addr()
+
+	response, err := http.Get("http://" + addr.String() + "/ping")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		t.Errorf("got %s", response.Status)
+	}
 }
 
 func ExampleStart() {
