@@ -12,6 +12,7 @@ import (
 	"go.uber.org/fx"
 
 	"github.com/ebb/ebb/app"
+	"github.com/ebb/ebb/internal/testkit"
 	"github.com/ebb/ebb/lifecycle"
 )
 
@@ -173,5 +174,20 @@ func TestRandomMixedGraphsKeepEveryDependency(t *testing.T) {
 				t.Log("seed", seed)
 			}
 		})
+	}
+}
+
+func TestComponentFollowsAnFxHookOnItsInputUnlessItsPhaseIsLower(t *testing.T) {
+	for phase, want := range map[lifecycle.Phase][]string{
+		lifecycle.PhaseDefault: {"migrate", "repo"},
+		lifecycle.PhaseEarly:   {"repo", "migrate"},
+	} {
+		var j journal
+		testkit.NoError(t, cycle(
+			app.Provide(NewConfig, NewDB),
+			app.Fx(fx.Invoke(func(lc fx.Lifecycle, _ *DB) { lc.Append(fx.StartHook(j.Step("migrate"))) })),
+			app.Component(func(lc fx.Lifecycle, _ *DB) *Repo { lc.Append(fx.StartHook(j.Step("repo"))); return &Repo{} }, app.InPhase(phase)),
+		))
+		j.Expect(t, want...)
 	}
 }

@@ -70,7 +70,7 @@ func NewReport(*DB, *Mailer) *Report {
 
 func NewNil[T any]() *T { return nil }
 
-func NewLateContext(*Config, context.Context) *DB { return &DB{} } //nolint:revive // the mistake
+func NewLateContext(*Config, context.Context) *DB { return &DB{} }
 func NewCopiedLogger(zap.Logger) *DB              { return &DB{} }
 func NewCleanupFirst() (func(), *DB)              { return func() {}, &DB{} }
 func NewCleanupLast() (*DB, func())               { return &DB{}, func() {} }
