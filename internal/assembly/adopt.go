@@ -35,7 +35,7 @@ func (a *Assembly) adopt(c *Component, o outcome) error {
 			a.HookAdded()
 		})
 	}
-	claim := &traits.Claim{Owner: traits.Owner(c.Index), Inputs: c.args, Supervised: c.Entry.Supervised}
+	claim := &traits.Claim{Owner: traits.Owner(c.Index), Inputs: c.args, Supervised: c.Entry.Supervises(o.Values)}
 	hooks := a.valueHooks(c, claim, o.Results, appended.Stops() || c.hasOnStop())
 	if c.release != nil {
 		hooks = slices.Insert(hooks, 0, lifecycle.Hook{Dispose: func(context.Context) error { c.release(); return nil }})

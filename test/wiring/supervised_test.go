@@ -27,6 +27,7 @@ var consuming = app.Component(pointerTo[consumer], app.As[store](), app.Supervis
 func TestFakesStartIsNotTakenToBlock(t *testing.T) {
 	for name, fake := range map[string]any{
 		"by its own type": app.Component(pointerTo[fakeConsumer], app.As[store]()),
+		"by an interface": func() store { return &fakeConsumer{} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := quiet(consuming, app.Override(fake))
