@@ -38,4 +38,4 @@ install-check: ## Use the committed module as a newcomer would, from git and fro
 	go test -count 1 -tags install ./test/install/
 
 bench: ## Compare with fx, hive and do
-	cd benchmarks && go run . $(ARGS)
+	@cd benchmarks && go run . $(ARGS)

@@ -33,14 +33,14 @@ func (w *work) withFxHooks() []any {
 }
 
 func onEbb(w *work) launch {
-	var constructors []any
-	switch {
-	case w.components[0].build > 0:
-		constructors = w.constructors(reflect.TypeFor[context.Context](), nil)
-	case w.style == methods:
+	constructors := w.withFxHooks()
+	if w.style != hooks {
 		constructors = w.constructors(nil, nil)
-	default:
-		constructors = w.withFxHooks()
+		for i, blocking := range w.constructors(reflect.TypeFor[context.Context](), nil) {
+			if w.components[i].build > 0 {
+				constructors[i] = blocking
+			}
+		}
 	}
 	modules := w.modules(constructors)
 	return launchEbb(func() (opts []app.Option) {

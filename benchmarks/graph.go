@@ -71,6 +71,14 @@ func building(c *component) *time.Duration { return &c.build }
 func starting(c *component) *time.Duration { return &c.start }
 func stopping(c *component) *time.Duration { return &c.stop }
 
+// halfInstant makes every second constructor take no time, and so no context.
+func (w *work) halfInstant() *work {
+	for i := 1; i < len(w.components); i += 2 {
+		w.components[i].build = 0
+	}
+	return w
+}
+
 func (w *work) inModules(perModule int) *work {
 	w.perModule = perModule
 	return w

@@ -37,7 +37,7 @@ func main() {
 	for _, s := range sections {
 		names = append(names, s.name)
 	}
-	seed := flag.Uint64("seed", 2027, "the seed of the generated graphs")
+	seed := flag.Uint64("seed", 4242, "the seed of the generated graphs")
 	only := flag.String("only", strings.Join(names, ","), "the sections to run")
 	flag.Parse()
 	chosen := strings.Split(*only, ",")

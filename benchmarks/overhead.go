@@ -7,11 +7,11 @@ func overhead(seed uint64) {
 	kinds := []struct {
 		name  string
 		style style
-	}{{"empty", bare}, {"with no-op Start and Stop", methods}}
+	}{{"empty hooks", methods}, {"no hooks", bare}}
 
 	for _, kind := range kinds {
 		w := generate(seed, 1000, random, kind.style).inModules(5)
-		costs := compare(7, entrant{w, onEbb}, entrant{w, onFx}, entrant{w, onHive}, entrant{w, onFxInsideEbb})
+		costs := compare(15, entrant{w, onEbb}, entrant{w, onFx}, entrant{w, onHive}, entrant{w, onFxInsideEbb})
 		work := "1,000 in 200 modules, " + kind.name
 		timeRow(work, costs[0].total(), "fx", costs[1].total(), atLeast(8))
 		memoryRow(work, costs[0].bytes, "fx", costs[1].bytes, atMost(0.25))
@@ -23,7 +23,7 @@ func overhead(seed uint64) {
 		for _, n := range []int{100, 1000} {
 			w := generate(seed, n, random, kind.style)
 			costs := compare(41, entrant{w, onEbb}, entrant{w, onFx}, entrant{w, onDo}, entrant{w, onFxInsideEbb})
-			work := fmt.Sprintf("%d with no modules, %s", n, kind.name)
+			work := fmt.Sprintf("%d, no modules, %s", n, kind.name)
 			timeRow(work, costs[0].total(), "fx", costs[1].total(), atMost(1.3))
 			timeRow(work, costs[0].total(), "do", costs[2].total(), target{})
 			timeRow(work+", all in `app.Fx`", costs[3].total(), "fx", costs[1].total(), atMost(1.2))

@@ -58,11 +58,11 @@ func publishing(uint64) {
 		name := func(benchmark string) string { return fmt.Sprintf("%s/listeners=%d", benchmark, c.listeners) }
 		ns := func(benchmark string) float64 { return m.of(name(benchmark), "ns/op") }
 		work := func(what, benchmark string) string {
-			return fmt.Sprintf("%s to %d, %g allocations", what, c.listeners, m.of(name(benchmark), "allocs/op"))
+			return fmt.Sprintf("%s to %d, %g allocs", what, c.listeners, m.of(name(benchmark), "allocs/op"))
 		}
 		const slice = "slice under RWMutex"
 		timeRow(work("`Publisher`", "Sync/Publisher"), ns("Sync/Publisher"), slice, ns("Sync/slice"), atMost(c.sync))
-		timeRow(work("`Publisher`, a component each,", "Sync/PublisherToComponents"), ns("Sync/PublisherToComponents"), slice, ns("Sync/slice"), atMost(c.sync))
+		timeRow(work("`Publisher`, each listener in its own component,", "Sync/PublisherToComponents"), ns("Sync/PublisherToComponents"), slice, ns("Sync/slice"), atMost(c.sync))
 		row(work("`events.Publish`", "Sync/Publish"), nanoseconds(ns("Sync/Publish")), "`Publisher`, "+nanoseconds(ns("Sync/Publisher")),
 			ns("Sync/Publish")-ns("Sync/Publisher"), " ns more", atMost(10))
 		timeRow(work("Asynchronous", "Async/Publisher"), ns("Async/Publisher"), "a channel each", ns("Async/channels"), atLeast(c.async))

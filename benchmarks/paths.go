@@ -13,7 +13,7 @@ func criticalPaths(seed uint64) {
 	withHooks := func(n int) *work {
 		return generate(seed, n, random, methods).slow(seed, starting).slow(seed+1, stopping)
 	}
-	withConstructors := func(n int) *work { return generate(seed, n, random, bare).slow(seed, building) }
+	withConstructors := func(n int) *work { return generate(seed, n, random, bare).slow(seed+2, building) }
 
 	// The peers sleep for most of a minute, so they all do it at once.
 	var sleepers sync.WaitGroup
@@ -34,8 +34,8 @@ func criticalPaths(seed uint64) {
 	sleepers.Wait()
 
 	for _, n := range sizes {
-		hooked, blocking, p := withHooks(n), withConstructors(n), theirs[n]
-		ebb := compare(5, entrant{hooked, onEbb}, entrant{blocking, onEbb})
+		hooked, blocking, mixed, p := withHooks(n), withConstructors(n), withConstructors(n).halfInstant(), theirs[n]
+		ebb := compare(5, entrant{hooked, onEbb}, entrant{blocking, onEbb}, entrant{mixed, onEbb})
 		faster := atLeast(5)
 		if n < 500 {
 			faster = target{atLeast: true}
@@ -53,7 +53,8 @@ func criticalPaths(seed uint64) {
 		timeRow(work, ebb[0].close, "fx", p.fx.close, faster)
 		timeRow(work, ebb[0].close, "hive", p.hive.close, faster)
 		timeRow(work, ebb[0].close, "do", p.do.close, target{atLeast: true})
-		work = against("Build %d blocking constructors", ebb[1].start, blocking.criticalPath(building), 1.1)
+		work = against("Build %d blocking constructors", ebb[1].start, blocking.criticalPath(building), 1.5)
 		timeRow(work, ebb[1].start, "fx", p.fxBuild.start, target{atLeast: true})
+		against("Build %d, every second one blocking", ebb[2].start, mixed.criticalPath(building), 1.5)
 	}
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"reflect"
 	"slices"
 	"strconv"
@@ -18,9 +19,11 @@ func plainType(i int) reflect.Type {
 
 // Reflection cannot make a type with methods, so the compiler makes a thousand,
 // one for each choice of three digits.
-type service[A, B, C any] struct{ instance }
+type service[A, B, C any] struct{ in instance }
 
-func (s *service[A, B, C]) set(in instance) { s.instance = in }
+func (s *service[A, B, C]) set(in instance)                 { s.in = in }
+func (s *service[A, B, C]) Start(ctx context.Context) error { return s.in.Start(ctx) }
+func (s *service[A, B, C]) Stop(ctx context.Context) error  { return s.in.Stop(ctx) }
 
 var serviceTypes = sync.OnceValue(func() []reflect.Type {
 	return slices.Concat(

@@ -38,18 +38,21 @@ func decoratesInDig(e *wiring.Entry) bool { return e.Kind == wiring.Decorator &&
 func (a *Assembly) inputs(e *wiring.Entry) []signature.Input {
 	inputs := make([]signature.Input, 0, len(e.Needs))
 	for i := range e.Needs {
-		switch n := &e.Needs[i]; {
-		case !n.Asks():
-		case a.takesFuture(e, n):
-			inputs = append(inputs, signature.Input{Key: futureKey(n.From[0].Entry)})
-		default:
-			// Only a decorator may stand on no provider. Anything else is known to
-			// have one, and dig would hide its failure behind "optional".
-			optional := (n.Optional || n.Builtin) && len(n.From) > 0 && decoratesInDig(n.From[0].Entry)
-			inputs = append(inputs, signature.Input{Key: n.Slot, Optional: optional, Soft: n.Soft})
+		if n := &e.Needs[i]; n.Asks() {
+			inputs = append(inputs, a.input(e, n))
 		}
 	}
 	return inputs
+}
+
+func (a *Assembly) input(e *wiring.Entry, n *wiring.Need) signature.Input {
+	if a.takesFuture(e, n) {
+		return signature.Input{Key: futureKey(n.From[0].Entry)}
+	}
+	// Only a decorator may stand on no provider. Anything else is known to have
+	// one, and dig would hide its failure behind "optional".
+	optional := (n.Optional || n.Builtin) && len(n.From) > 0 && decoratesInDig(n.From[0].Entry)
+	return signature.Input{Key: n.Slot, Optional: optional, Soft: n.Soft}
 }
 
 // outputs returns what e gives dig, and the way to get that from its values.

@@ -48,25 +48,18 @@ func (a *Assembly) lastStage(gives []signature.Output) any {
 // stage returns one function whose inputs make dig build all that is wanted.
 // Done is called when it has.
 func (a *Assembly) stage(wanted []*wiring.Entry, gives []signature.Output, done func()) any {
-	// dig's cost is by the input, so each is asked for once.
-	inputs, positions := make([]signature.Input, 0, len(wanted)), make(map[signature.Input]int, len(wanted))
-	ask := func(in signature.Input) (position int) {
-		position, asked := positions[in]
-		if !asked {
-			position, positions[in], inputs = len(inputs), len(inputs), append(inputs, in)
-		}
-		return position
-	}
+	inputs := make([]signature.Input, 0, len(wanted))
 	for _, e := range a.launchOrder(wanted) {
-		ask(signature.Input{Key: futureKey(e)})
+		inputs = append(inputs, signature.Input{Key: futureKey(e)})
 	}
+	positions := make([]int, len(a.byEntry)) // of the input that has each entry built
 	for _, e := range wanted {
 		if !e.Kind.Provides() {
 			continue
 		}
 		// A decorator that lost all its keys to another has nothing to ask by.
 		if key, marker := builtBy(e); !marker || !decoratesInDig(e) {
-			ask(signature.Input{Key: key})
+			positions[e.Index], inputs = len(inputs), append(inputs, signature.Input{Key: key})
 		}
 	}
 	takers := map[*Component][]int{}
@@ -75,11 +68,19 @@ func (a *Assembly) stage(wanted []*wiring.Entry, gives []signature.Output, done 
 			continue
 		}
 		own := make([]int, 0, len(e.Needs))
-		for _, in := range a.inputs(e) {
-			if in.Group != "" {
-				delete(positions, in) // each taker gets a slice of its own
+		for i := range e.Needs {
+			n := &e.Needs[i]
+			if !n.Asks() {
+				continue
 			}
-			own = append(own, ask(in))
+			// dig's cost is by the input, so one that it has already is used again.
+			in, position := a.input(e, n), len(inputs)
+			if len(n.From) == 1 && in.Group == "" && position > 0 && inputs[positions[n.From[0].Entry.Index]] == in {
+				position = positions[n.From[0].Entry.Index]
+			} else {
+				inputs = append(inputs, in)
+			}
+			own = append(own, position)
 		}
 		takers[a.byEntry[e.Index]] = own
 	}

@@ -109,6 +109,7 @@ func read(fn reflect.Value, written reflect.Type) (*Func, error) {
 	if t.IsVariadic() {
 		r.params--
 	}
+	r.Inputs, r.inputs = make([]Input, 0, r.params), make([]place, 0, r.params)
 	for i := range r.params {
 		if err := r.addInput(t.In(i), "", place{position: i}); err != nil {
 			return nil, err

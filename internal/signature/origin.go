@@ -58,8 +58,8 @@ type function struct {
 	bundled     bool
 }
 
-// functions holds a *function by its Origin, so the program's code bounds it.
-var functions sync.Map
+// These hold a *function and a string by Origin, so the program's code bounds them.
+var functions, places sync.Map
 
 func (o Origin) function() *function {
 	if known, ok := functions.Load(o); ok {
@@ -99,7 +99,13 @@ func shortName(qualified string) string {
 var versionElement = regexp.MustCompile(`^v\d+$|%`)
 
 // Place returns the file's name and the line, as in "db.go:12".
-func (o Origin) Place() string { return placeOf(o.Frame()) }
+func (o Origin) Place() string {
+	place, known := places.Load(o)
+	if !known {
+		place, _ = places.LoadOrStore(o, placeOf(o.Frame()))
+	}
+	return place.(string)
+}
 
 func placeOf(frame runtime.Frame) string {
 	if frame.File == "" || frame.File == generatedFile {
