@@ -1,7 +1,7 @@
 # The examples and benchmarks are modules of their own, so that their
 # dependencies stay out of users' builds.
 MODULES := . examples benchmarks
-LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 TAGS := haproxy,browser,install
 
 # The race detector needs cgo, which needs a C compiler.
@@ -19,7 +19,7 @@ test: ## Test every module
 	$(call each,go test $(RACE) -timeout 20m ./...)
 
 lint:
-	$(call each,$(LINT) run --build-tags $(TAGS) ./...)
+	$(call each,$(GOLANGCI_LINT) run --build-tags $(TAGS) ./...)
 
 vet:
 	$(call each,go vet -tags $(TAGS) ./...)
