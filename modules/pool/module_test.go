@@ -97,6 +97,22 @@ func TestCloseOutOfTime(t *testing.T) {
 	})
 }
 
+func TestATaskAcceptedDuringTheDrainUnwindsBeforeItsUserCloses(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var j testkit.Journal
+		var p *pool.Pool
+		a := app.New(app.WithLogger(zap.NewNop()), app.Supply(&j), pool.Module(pool.Config{Workers: 2}), app.Provide(newMailer), app.Populate(&p))
+		must(t, a.Start(t.Context()))
+		must(t, p.TrySubmit(func(ctx context.Context) error {
+			time.Sleep(time.Second)
+			defer func() { <-ctx.Done() }()
+			return p.TrySubmit(after(time.Hour, &j, "later task"))
+		}))
+		wantErr(t, a.Close(t.Context()), context.DeadlineExceeded)
+		j.Expect(t, "later task cancelled", "mailer closed", "last task")
+	})
+}
+
 // A producer keeps the pool's queue full until it is stopped.
 type producer struct {
 	pool     *pool.Pool

@@ -28,10 +28,9 @@ type Task func(context.Context) error
 // A Pool runs tasks in the order it accepted them, a limited number at a time.
 // It works from the moment it is made, and is safe for concurrent use.
 type Pool struct {
-	cfg     Config
-	values  context.Context // the parent of the tasks' contexts
-	workers []worker
-	closed  chan struct{} // closed by Shutdown
+	cfg    Config
+	values context.Context // the parent of the tasks' contexts
+	closed chan struct{}   // closed by Shutdown
 
 	mu     sync.Mutex // guards sealed, and is held to change open
 	sealed []*batch   // oldest first; may include finished ones
@@ -48,15 +47,14 @@ func New(ctx context.Context, cfg Config, log *zap.Logger) (*Pool, error) {
 	}
 	cfg, log = cfg.withDefaults(), cmp.Or(log, zap.L())
 	p := &Pool{
-		cfg:     cfg,
-		values:  context.WithoutCancel(ctx),
-		workers: make([]worker, cfg.Workers),
-		closed:  make(chan struct{}),
+		cfg:    cfg,
+		values: context.WithoutCancel(ctx),
+		closed: make(chan struct{}),
 	}
 	first := p.newBatch()
 	p.open.Store(first)
-	for i := range p.workers {
-		go p.workers[i].work(first, log)
+	for range cfg.Workers {
+		go work(first, log)
 	}
 	return p, nil
 }

@@ -17,6 +17,7 @@ type queue struct {
 	takers  waitlist
 	pushers waitlist
 	sealed  chan struct{}
+	busy    atomic.Int32 // takers that got a task and have not called release
 
 	_    [64]byte      // the two ends are written from different cores
 	tail atomic.Uint64 // slots claimed so far, and sealedBit
@@ -122,7 +123,8 @@ func (q *queue) tryTake() Task {
 	}
 }
 
-// take waits for a task. It returns nil once the queue is sealed and empty.
+// take waits for a task, and counts its caller as busy until release. It returns
+// nil once the queue is sealed and empty.
 func (q *queue) take() Task {
 	q.takers.count.Add(1)
 	task := q.tryTake()
@@ -136,11 +138,28 @@ func (q *queue) take() Task {
 		}
 		runtime.Gosched() // a slot was claimed before the seal and is being filled
 	}
+	if task != nil {
+		q.busy.Add(1) // while still a taker, so that empty cannot miss it
+	}
 	q.takers.count.Add(-1)
 	if q.len() > 0 || q.isSealed() {
 		q.takers.wakeOne()
 	}
 	return task
+}
+
+func (q *queue) release() { q.busy.Add(-1) }
+
+// empty removes the tasks of a sealed queue, and counts the takers that hold one.
+func (q *queue) empty() (tasks []Task, busy int) {
+	for task := q.take(); task != nil; task = q.take() {
+		tasks = append(tasks, task)
+		q.release()
+	}
+	for q.takers.count.Load() > 0 {
+		runtime.Gosched() // each is on its way out, with a task or without
+	}
+	return tasks, int(q.busy.Load())
 }
 
 // seal refuses further tasks. It is called once.

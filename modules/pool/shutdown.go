@@ -35,7 +35,8 @@ func (p *Pool) Shutdown() {
 // back the tasks that never ran, in order. It does not wait.
 func (p *Pool) ShutdownNow() []Task {
 	p.Shutdown()
-	return p.abandon().Unstarted
+	left, _ := p.abandon()
+	return left.Unstarted
 }
 
 // Await blocks until the pool has been shut down and its last task has
@@ -71,9 +72,9 @@ func (p *Pool) drain(ctx context.Context) error {
 	if err == nil {
 		return nil
 	}
-	left := p.abandon()
+	left, unwound := p.abandon()
 	left.cause = err
-	stuck := await(ctx, accepted.finished) != nil
+	stuck := await(ctx, unwound) != nil
 	switch {
 	case left.Cancelled == 0 && len(left.Unstarted) == 0:
 		return nil
@@ -83,27 +84,22 @@ func (p *Pool) drain(ctx context.Context) error {
 	return left
 }
 
-// abandon empties the queue and cancels the running tasks. Tasks accepted
-// afterwards get a live context.
-func (p *Pool) abandon() *UnfinishedError {
+// abandon empties the queue and cancels the running tasks, which have all returned
+// when unwound is closed. Tasks accepted afterwards get a live context.
+func (p *Pool) abandon() (left *UnfinishedError, unwound <-chan struct{}) {
 	p.cut()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var left UnfinishedError
+	left = new(UnfinishedError)
 	for _, b := range p.sealed {
-		for task := b.take(); task != nil; task = b.take() {
-			left.Unstarted = append(left.Unstarted, task)
-		}
-	}
-	for i := range p.workers {
-		if p.workers[i].busy.Load() {
-			left.Cancelled++
-		}
+		unstarted, running := b.empty()
+		left.Unstarted = append(left.Unstarted, unstarted...)
+		left.Cancelled += running
 	}
 	for _, b := range p.sealed {
 		b.cancel()
 	}
-	return &left
+	return left, p.sealed[len(p.sealed)-1].finished
 }
 
 // awaitQuiet returns when the pool has been idle for the quiet period, has been
