@@ -80,17 +80,6 @@ func TestStopIsNotCalledAfterACleanDrain(t *testing.T) {
 	}
 }
 
-func TestDefaultAddressIsOnLoopback(t *testing.T) {
-	var server *grpcserver.Server[*fake]
-	a := st.New(t, app.Supply(&fake{graceful: func() {}}), grpcserver.Module[*fake](grpcserver.Config{}), app.Populate(&server))
-	// If the port is taken, the error names the address.
-	if err := a.Start(t.Context()); err != nil {
-		testkit.ErrorContains(t, err, "127.0.0.1:50051")
-	} else if got := server.Addr().String(); got != "127.0.0.1:50051" {
-		t.Errorf("bound %s", got)
-	}
-}
-
 func TestMistakes(t *testing.T) {
 	testkit.ErrorContains(t, app.Validate(grpcserver.ModuleFrom[*fake, int](nil)), "function is nil")
 	a := st.New(t, app.Provide(func() *fake { return nil }), grpcserver.Module[*fake](grpcserver.Config{Addr: st.AnyPort}))

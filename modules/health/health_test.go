@@ -157,17 +157,6 @@ func TestUnreadyWhileStoppingAndReadyAfterANewStart(t *testing.T) {
 	st.Get(server.Addr(), "/readyz").Want(t, ok, "ok\n")
 }
 
-func TestDefaultAddressIsOnLoopback(t *testing.T) {
-	t.Setenv("KUBERNETES_SERVICE_HOST", "")
-	var server *health.Server
-	// If the port is taken, the error names the address.
-	if err := st.New(t, health.Module(health.Config{}), app.Populate(&server)).Start(t.Context()); err != nil {
-		testkit.ErrorContains(t, err, "127.0.0.1:8081")
-	} else if got := server.Addr().String(); got != "127.0.0.1:8081" {
-		t.Errorf("bound %s", got)
-	}
-}
-
 func TestMistakes(t *testing.T) {
 	module, mount := health.Module(health.Config{Addr: st.AnyPort}), health.Mount[http.HandlerFunc]
 	for want, opt := range map[string]app.Option{

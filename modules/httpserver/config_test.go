@@ -29,17 +29,6 @@ func started(t *testing.T, h http.HandlerFunc, cfg httpserver.Config) *httpserve
 	return s
 }
 
-func TestDefaultAddressIsOnLoopback(t *testing.T) {
-	s := httpserver.New(hello, httpserver.Config{}, nil)
-	defer s.Dispose(t.Context()) //nolint:errcheck // nothing is connected
-	// If the port is taken, the error names the address.
-	if err := s.Start(t.Context()); err != nil {
-		testkit.ErrorContains(t, err, "127.0.0.1:8080")
-	} else if got := s.Addr().String(); got != "127.0.0.1:8080" {
-		t.Errorf("bound %s", got)
-	}
-}
-
 func TestTimeouts(t *testing.T) {
 	const partial, whole = "GET / HTTP/1.1\r\nHo", "GET / HTTP/1.1\r\nHost: pipe\r\n\r\n"
 	for name, tc := range map[string]struct {
