@@ -3,7 +3,6 @@ package assembly
 import (
 	"context"
 	"errors"
-	"reflect"
 	"slices"
 	"time"
 
@@ -81,76 +80,6 @@ func (a *Assembly) appendHooks(c *Component, batch fxbridge.Batch) {
 	handle := c.Handle
 	a.mu.Unlock()
 	a.Graph.Append(handle, batch.Hooks(a.FxLog)...)
-}
-
-const (
-	onStopCloser  = "OnStop hook"
-	cleanupCloser = "cleanup"
-)
-
-func (c *Component) noteHooks(batch fxbridge.Batch) {
-	if batch.Stops() && !c.hasOnStop() {
-		c.Closers = slices.Insert(c.Closers, 0, onStopCloser)
-	}
-}
-
-func (c *Component) hasOnStop() bool { return slices.Contains(c.Closers, onStopCloser) }
-
-// valueHooks returns a hook for each result that ebb has to start or close.
-// The others are claimed all the same, so that no later function is taken for
-// their owner.
-func (a *Assembly) valueHooks(c *Component, claim *traits.Claim, results signature.Results, hasOnStop bool) (hooks []lifecycle.Hook) {
-	e := c.Entry
-	if !e.Kind.Provides() {
-		return nil
-	}
-	for _, result := range flattened(e, results.Values) {
-		t, value := a.owners.Take(claim, result)
-		if t = managed(e, t, hasOnStop, results.Cleanup != nil); t != (traits.Traits{}) {
-			hooks = append(hooks, t.Hook(value))
-			c.Closers = append(t.Closers(), c.Closers...)
-		}
-	}
-	if results.Cleanup != nil {
-		if len(hooks) == 0 {
-			hooks = make([]lifecycle.Hook, 1)
-		}
-		hooks[0].Dispose = results.Cleanup
-		c.Closers = append(c.Closers, cleanupCloser)
-	}
-	return hooks
-}
-
-// managed returns those of a value's traits that are left to ebb.
-func managed(e *wiring.Entry, t traits.Traits, hasOnStop, hasCleanup bool) traits.Traits {
-	switch {
-	case e.Kind == wiring.Supply || e.Unmanaged:
-		return traits.Traits{}
-	case hasOnStop:
-		return t.OnlyRun()
-	case hasCleanup:
-		return t.WithoutDispose()
-	}
-	return t
-}
-
-// flattened spreads out the results that are several members of a group.
-func flattened(e *wiring.Entry, values []reflect.Value) []reflect.Value {
-	spreads := func(out signature.Output) bool { return out.Flatten || out.Group != "" && e.Kind == wiring.Decorator }
-	if !slices.ContainsFunc(e.Func.Outputs, spreads) {
-		return values
-	}
-	var all []reflect.Value
-	for i, v := range values {
-		if !spreads(e.Func.Outputs[i]) {
-			all = append(all, v)
-			continue
-		}
-		for _, member := range v.Seq2() {
-			all = append(all, member)
-		}
-	}
-	return all
 }
 
 // addNode puts c in the graph with no hooks, which runs no user code. It

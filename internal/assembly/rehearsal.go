@@ -45,15 +45,11 @@ func (r *rehearsal) add(e *wiring.Entry) *lifecycle.Handle {
 	}
 	if e.Kind == wiring.Constructor {
 		for _, out := range e.Func.Outputs {
-			if t := managed(e, traits.Of(out.Type, e.Supervised), false, e.Func.HasCleanup); t != (traits.Traits{}) {
-				node.Hooks = append(node.Hooks, t.Hook(nil))
-				record.Closers = append(t.Closers(), record.Closers...)
-			}
+			node.Hooks = record.withValue(node.Hooks, managed(e, traits.Of(out.Type, e.Supervised), false, e.Func.HasCleanup), nil)
 		}
 	}
 	if e.Kind.Provides() && e.Func.HasCleanup {
-		node.Hooks = append(node.Hooks, lifecycle.Hook{Dispose: func(context.Context) error { return nil }})
-		record.Closers = append(record.Closers, cleanupCloser)
+		node.Hooks = record.withCleanup(node.Hooks, func(context.Context) error { return nil })
 	}
 	node.Phase = statedPhase(e, len(node.Hooks) > 0)
 	record.Handle = r.graph.Add(node)

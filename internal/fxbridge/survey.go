@@ -182,6 +182,17 @@ func (s *Survey) Provider(key signature.Key) (name string, ok bool) {
 	return "", false
 }
 
+// Inputs yields what the functions take, in the order in which they are written.
+func (s *Survey) Inputs(yield func(signature.Key) bool) {
+	for _, f := range s.functions {
+		for _, in := range f.Inputs {
+			if !yield(in.Key) {
+				return
+			}
+		}
+	}
+}
+
 // Complete is false if a provider could not be read.
 func (s *Survey) Complete() bool {
 	return !slices.ContainsFunc(s.unread, func(f *function) bool {

@@ -132,7 +132,7 @@ func (t Traits) WithoutDispose() Traits {
 	return t
 }
 
-// OnlyRun is for a value whose constructor appended its own OnStop hook.
+// OnlyRun is for a value that something else closes, such as an OnStop hook.
 func (t Traits) OnlyRun() Traits { return Traits{run: t.run} }
 
 // Closers names the steps that close the value, in order.

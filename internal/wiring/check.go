@@ -22,11 +22,13 @@ type Container struct {
 	Fx FxProviders
 }
 
-// FxProviders tells what an application's fx options provide.
+// FxProviders tells what an application's fx options provide and take.
 type FxProviders interface {
 	// Provider names a function among them that gives key.
 	Provider(key signature.Key) (name string, ok bool)
-	// Complete is false if an error of fx's cut the list short.
+	// Inputs yields what the functions among them take, perhaps repeatedly.
+	Inputs(yield func(signature.Key) bool)
+	// Complete is false if a provider among them could not be read.
 	Complete() bool
 }
 
@@ -88,6 +90,7 @@ type checker struct {
 	decorators map[scoped]*Offer
 	members    map[reflect.Type][]*Offer // by app.All type
 	ambiguous  map[scoped][]*Offer
+	allsInFx   []reflect.Type // the app.All types that fx options take
 	slots      int
 
 	// Only for wording mistakes.

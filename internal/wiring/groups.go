@@ -37,6 +37,9 @@ func (c *checker) checkGroups() {
 		return
 	}
 
+	for _, all := range c.allsInFx {
+		read[memberKey(all)] = true
+	}
 	unread := indexMembers(c.offers(func(o *Offer) bool { return o.Group != "" && !read[o.Key] }))
 	for _, r := range empty {
 		if o, fix := c.meantFor(r.key, unread); o != nil {

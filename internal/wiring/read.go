@@ -140,7 +140,6 @@ func conflicts(e *Entry) (errs []error) {
 			errs = append(errs, errors.New(text))
 		}
 	}
-	check(e.Supervised && e.Unmanaged, "cannot be both app.Supervised() and app.Unmanaged()")
 	check(e.First && e.Lazy, "cannot be both app.First() and app.Lazy()")
 	check(e.Order != 0 && e.Into == nil && !e.Override,
 		"has app.Order but no app.Into, and it orders only an app.All\nto order starting and closing, use app.DependsOn or app.InPhase")

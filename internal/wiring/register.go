@@ -43,6 +43,7 @@ func (c *checker) register() {
 			}
 		}
 	}
+	c.collectForFx()
 	for _, e := range c.entries {
 		if e.Kind == Decorator {
 			c.registerDecorator(e)
@@ -130,6 +131,19 @@ func (c *checker) collect(all reflect.Type) {
 	e.Offers = []*Offer{{Output: e.Func.Outputs[0], Entry: e, Slot: key}}
 	c.providers[scoped{Key: key}] = e.Offers
 	c.entries = append(c.entries, e)
+}
+
+// collectForFx provides each app.All that an fx option takes, even an empty one.
+func (c *checker) collectForFx() {
+	if c.Fx == nil {
+		return
+	}
+	for key := range c.Fx.Inputs {
+		if key == (signature.Key{Type: key.Type}) && c.IsAll(key.Type) && !c.mayBeInFx(key) {
+			c.collect(key.Type)
+			c.allsInFx = append(c.allsInFx, key.Type)
+		}
+	}
 }
 
 // registerDecorator makes a decorator in a module the provider of a hidden

@@ -154,12 +154,13 @@ func (e *Entry) inherit(victims []*Entry) {
 	e.home, e.Private, e.Default = victims[0].home, true, false
 	lazy, stated := true, e.Supervised
 	for _, old := range victims {
-		if old.Supervised && !stated {
+		if old.Supervised && !stated && !e.Unmanaged {
+			e.Supervised = true
 			e.supervisedLike = append(e.supervisedLike, old.Func.Outputs...)
 		}
 		e.As, e.Into = union(e.As, old.As), union(e.Into, old.Into)
 		e.Order, e.Phase, e.CloseWithin = cmp.Or(e.Order, old.Order), cmp.Or(e.Phase, old.Phase), cmp.Or(e.CloseWithin, old.CloseWithin)
-		e.Supervised, e.First, e.UsesAll = e.Supervised || old.Supervised, e.First || old.First, e.UsesAll || old.UsesAll
+		e.First, e.UsesAll = e.First || old.First, e.UsesAll || old.UsesAll
 		e.Private, lazy = e.Private && old.Private && old.home == e.home, lazy && old.Lazy
 	}
 	e.Lazy = (e.Lazy || lazy) && !e.First

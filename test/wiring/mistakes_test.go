@@ -219,7 +219,7 @@ func TestComponentOptions(t *testing.T) {
 		{"Into, another struct", app.Component(NewSMTP, app.Into[*DB]()), nil},
 		{"Supervised, with nothing to run", app.Component(NewConfig, app.Supervised()), nil},
 		{"Supervised, by the pointer", app.Component(MakeSMTP, app.Supervised()), app.Component(NewSMTP, app.Supervised())},
-		{"contradictions", app.Component(NewSMTP, app.Supervised(), app.Unmanaged(), app.First(), app.Lazy()), nil},
+		{"contradictions", app.Component(NewSMTP, app.Supervised(), app.First(), app.Lazy()), nil},
 		{"Order alone", app.Component(NewSMTP, app.Order(1)), nil},
 		{"Default for a member", app.Component(NewSender, app.Into[Sender](), app.Default()), nil},
 		{"Named twice", app.Component(fx.Annotate(NewSMTP, fx.ResultTags(`name:"a"`)), app.Named("b")), nil},

@@ -58,3 +58,17 @@ func TestOverrideOfTheSameTypeStillBlocksInStart(t *testing.T) {
 		testkit.NoError(t, a.Close(t.Context()))
 	}
 }
+
+// borrowedLoop is run by the application, and closed by somebody else.
+type borrowedLoop struct{ j *journal }
+
+func (l *borrowedLoop) Run(ctx context.Context) error { <-ctx.Done(); return l.j.Step("ran")(ctx) }
+func (l *borrowedLoop) Close()                        { l.j.Add("closed") }
+
+func TestUnmanagedIsRunOnlyIfItIsStatedToBeSupervised(t *testing.T) {
+	borrow := func(j *journal) *borrowedLoop { return &borrowedLoop{j} }
+	runAll(t, map[string]expect{
+		"stated":      given(app.Component(borrow, app.Supervised(), app.Unmanaged())).then("ran"),
+		"an override": given(app.Component(borrow, app.Supervised()), app.Override(app.Component(borrow, app.Unmanaged()))).then(),
+	})
+}
