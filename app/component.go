@@ -81,7 +81,8 @@ func Default() ComponentOption {
 }
 
 // Unmanaged keeps ebb from calling the value's methods to start or close it. A
-// cleanup that the constructor returns still runs.
+// cleanup that the constructor returns still runs, and so does the Run of a
+// [Supervised] component.
 func Unmanaged() ComponentOption {
 	return ComponentOption{set: func(s *wiring.Settings) { s.Unmanaged = true }}
 }
