@@ -55,6 +55,8 @@ func (api *API) status(w http.ResponseWriter, r *http.Request) {
 	switch status, err := api.store.Status(r.Context(), r.PathValue("id")); {
 	case errors.Is(err, sql.ErrNoRows):
 		refuse(w, http.StatusNotFound, errors.New("no job has that id"))
+	case err != nil && r.Context().Err() != nil: // the client has left; storage has not failed
+		refuse(w, http.StatusBadRequest, r.Context().Err())
 	case err != nil:
 		api.fail(w, err)
 	default:

@@ -2,9 +2,11 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"mime/multipart"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,6 +16,7 @@ import (
 	"testing/iotest"
 
 	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/ebb/ebb/app"
 	"github.com/ebb/ebb/app/apptest"
@@ -163,6 +166,18 @@ func TestRequests(t *testing.T) {
 	check(500, "storage failed")(c.post("csv", file))
 }
 
+func TestAClientThatLeavesIsNotLoggedAsAFailure(t *testing.T) {
+	core, logged := observer.New(zap.ErrorLevel)
+	a, _ := start(t, newData(t, nil), app.WithLogger(zap.New(core)))
+	left, cancel := context.WithCancel(t.Context())
+	cancel()
+	answer := httptest.NewRecorder()
+	apptest.Get[*API](a).ServeHTTP(answer, httptest.NewRequestWithContext(left, http.MethodGet, "/jobs/x", nil))
+	if answer.Code != http.StatusBadRequest || logged.Len() > 0 {
+		t.Errorf("answered %d and logged %v", answer.Code, logged.All())
+	}
+}
+
 func TestTheAdminAddress(t *testing.T) {
 	a, _ := start(t, newData(t, nil))
 	for path, want := range map[string]string{"/readyz": "ok\ndatabase: ok", "/inspect": "OpenStore"} {
@@ -182,18 +197,25 @@ type gated chan string
 
 func (gated) Name() string { return "gated" }
 
-func (g gated) Parse(string) ([]plugin.Row, error) {
-	if code := <-g; code != "" {
+func (g gated) Parse(ctx context.Context, _ string) ([]plugin.Row, error) {
+	select {
+	case code := <-g:
+		if code == "" {
+			panic("no word")
+		}
 		return []plugin.Row{{Code: code, Amount: "1"}}, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	panic("no word")
+}
+
+func (g gated) module() app.Option {
+	return app.Module("gated", app.Component(func() gated { return g }, app.Into[plugin.Plugin]()))
 }
 
 func TestAPluginModuleAndTheStatesOfAJob(t *testing.T) {
 	gate := make(gated)
-	defer close(gate)
-	_, c := start(t, newData(t, map[string]string{"batch.yaml": "workers: 1"}),
-		app.Module("gated", app.Component(func() gated { return gate }, app.Into[plugin.Plugin]())))
+	_, c := start(t, newData(t, map[string]string{"batch.yaml": "workers: 1"}), gate.module())
 	first, second := c.submit(t, "gated", "x"), c.submit(t, "gated", "x")
 	eventually(t, "a running job", func() bool { return c.status(t, first).State == running })
 	expect(t, []string{c.status(t, second).State}, queued)
@@ -201,6 +223,20 @@ func TestAPluginModuleAndTheStatesOfAJob(t *testing.T) {
 	gate <- ""
 	gate <- "A"
 	expect(t, []string{c.outcome(t, first).Error, c.outcome(t, second).State}, "the gated plugin panicked: no word", done)
+}
+
+func TestACloseInterruptsParsingAndTheJobResumes(t *testing.T) {
+	data, gate := newData(t, nil), make(gated)
+	a, c := start(t, data, gate.module())
+	id := c.submit(t, "gated", "x")
+	eventually(t, "a running job", func() bool { return c.status(t, id).State == running })
+	must(t, a.Close(t.Context()))
+
+	_, c = start(t, data, gate.module())
+	go func() { gate <- "A" }()
+	if got := c.outcome(t, id); got != (Status{State: done, Rows: 1}) {
+		t.Fatal(got)
+	}
 }
 
 func TestAStorageFailureClosesTheApplicationAndTheJobResumes(t *testing.T) {

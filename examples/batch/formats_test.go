@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -22,7 +23,7 @@ func parser(t *testing.T) func(format, content string) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		rows, err := plugins[format].Parse(text)
+		rows, err := plugins[format].Parse(t.Context(), text)
 		return fmt.Sprint(rows), err
 	}
 }
@@ -32,6 +33,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for format, files := range map[string][]string{
 		"csv": {
 			"code,amount\nCafé,1234.5\n007,-2\n",
+			strings.Repeat("\n", 30) + "code,amount\nCafé,1234.5\n007,-2",
 			"sep=;\nCode;Amount\nCafé;1.234,50\n007;-2",
 			"Sales, May\n\namount\tnote\tcode\t\n1,234.5\t\tCafé\t\n\t\t\t\n(2)\tx\t007\t\n",
 			" code , \"amount\"\nCafé , \"1234.5\"\ncode,amount\n007\u00a0,\u22122\n",
@@ -53,6 +55,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestParsingGivesUpWhenItsContextEnds(t *testing.T) {
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	for name, format := range apptest.Get[Plugins](apptest.Start(t, csv.Module, jsonl.Module, app.Provide(NewPlugins))) {
+		_, err := format.Parse(ended, numbered(name, "A", 2))
+		testkit.ErrorContains(t, err, context.Canceled.Error())
+	}
+}
+
 func TestAmounts(t *testing.T) {
 	for written, want := range map[string]string{
 		"010": "10", "+.50": "0.5", "1.234": "1.234", "0,125": "0.125", "1,5": "1.5", "1,234,567": "1234567", "1.234.567": "1234567",
@@ -71,6 +82,8 @@ func TestMalformedFilesNameTheLineAndTheCause(t *testing.T) {
 		{"csv", "", "line 1: want the header code,amount"},
 		{"csv", "A,1\nB,2", `line 1: want the header code,amount, found "A,1"`},
 		{"csv", "A,1\ncode,amount\nB,2", "line 1: a row above the header"},
+		{"csv", "\n\nA,1\ncode,amount", "line 3: a row above the header, which is on line 4"},
+		{"csv", "\n\nA,1", `line 3: want the header code,amount, found "A,1"`},
 		{"csv", "code,amount,amount\nA,1,2", "line 1: two columns are named amount"},
 		{"csv", "Title\ncode,amount\n\nA", "line 4: the amount is missing"},
 		{"csv", "code,amount\n,1", "line 2: the code is missing"},

@@ -38,7 +38,7 @@ func (p *Processor) Run(ctx context.Context) error {
 	for {
 		job, err := p.store.Next(ctx, last)
 		if err == nil {
-			err = p.pool.Submit(ctx, p.task(job, ctx.Done()))
+			err = p.pool.Submit(ctx, p.task(ctx, job))
 		}
 		if ctx.Err() != nil {
 			return nil
@@ -52,18 +52,18 @@ func (p *Processor) Run(ctx context.Context) error {
 
 // task closes the application if storage fails. That is not the file's fault, so
 // the job stays unfinished for the next process.
-func (p *Processor) task(job Job, closing <-chan struct{}) pool.Task {
+func (p *Processor) task(open context.Context, job Job) pool.Task {
 	return func(ctx context.Context) error {
-		if err := errors.Join(p.process(ctx, job, closing), p.spool.Tidy(ctx, job)); err != nil {
+		if err := errors.Join(p.process(ctx, open, job), p.spool.Tidy(ctx, job)); err != nil {
 			p.app.Shutdown(fmt.Errorf("job %s: %w", job.ID, err))
 		}
 		return nil
 	}
 }
 
-// process stores the rows that are not stored yet. Once the application is
-// closing, it stops after a commit.
-func (p *Processor) process(ctx context.Context, job Job, closing <-chan struct{}) error {
+// process stores the rows that are not stored yet. open ends when the application
+// is closing; the job then stops parsing, or stops after a commit.
+func (p *Processor) process(ctx, open context.Context, job Job) error {
 	if err := p.store.Advance(ctx, job, nil, nil, running); err != nil {
 		return err
 	}
@@ -71,7 +71,10 @@ func (p *Processor) process(ctx context.Context, job Job, closing <-chan struct{
 	if err != nil {
 		return err
 	}
-	rows, err := p.parse(job)
+	rows, err := p.parse(open, job)
+	if err != nil && open.Err() != nil {
+		return nil //nolint:nilerr // the next process parses it again
+	}
 	if err == nil && len(rows) < status.Rows {
 		err = errors.New("the file has changed since its job began")
 	}
@@ -83,16 +86,14 @@ func (p *Processor) process(ctx context.Context, job Job, closing <-chan struct{
 		if err := p.store.Advance(ctx, job, rows[:rowsPerCommit], p.codes, running); err != nil {
 			return err
 		}
-		select {
-		case <-closing:
-			return nil
-		default:
+		if open.Err() != nil {
+			return nil //nolint:nilerr // the next process resumes it
 		}
 	}
 	return p.store.Advance(ctx, job, rows, p.codes, done)
 }
 
-func (p *Processor) parse(job Job) (_ []plugin.Row, err error) {
+func (p *Processor) parse(ctx context.Context, job Job) (_ []plugin.Row, err error) {
 	defer func() { // the pool would contain it, but the job would be left running
 		if value := recover(); value != nil {
 			err = fmt.Errorf("the %s plugin panicked: %v", job.Plugin, value)
@@ -110,5 +111,5 @@ func (p *Processor) parse(job Job) (_ []plugin.Row, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return format.Parse(text)
+	return format.Parse(ctx, text)
 }

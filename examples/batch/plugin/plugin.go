@@ -2,6 +2,7 @@
 package plugin
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -19,7 +20,8 @@ type Plugin interface {
 
 	// Parse returns all rows of a file, or an error with the line and the cause.
 	// The same text must give the same rows, because a job may be resumed.
-	Parse(text string) ([]Row, error)
+	// It gives up when ctx ends, so that a large file does not hold up a close.
+	Parse(ctx context.Context, text string) ([]Row, error)
 }
 
 // A Row is one entry of a file.

@@ -13,7 +13,7 @@ import (
 	"unicode"
 )
 
-// headerWithin is how many lines are searched for the header.
+// headerWithin is how many lines are searched for the header, from the first that is not empty.
 const headerWithin = 20
 
 // A Table is a file whose header has been found.
@@ -28,10 +28,12 @@ type Table struct {
 
 // Open finds the header: the first line that has all the names, in any order and case.
 func Open(text string, names ...string) (*Table, error) {
-	lines := strings.SplitN(text, "\n", headerWithin+1)
+	rest := strings.TrimLeft(text, "\n")
+	first := 1 + len(text) - len(rest)
+	lines := strings.SplitN(rest, "\n", headerWithin+1)
 	for i, line := range lines[:min(len(lines), headerWithin)] {
 		for _, separator := range ",;\t|" {
-			t := &Table{Separator: separator, headerLine: i + 1}
+			t := &Table{Separator: separator, headerLine: first + i}
 			if !t.matchHeader(line, names) {
 				continue
 			}
@@ -39,7 +41,7 @@ func Open(text string, names ...string) (*Table, error) {
 			return t, t.checkHeader(lines[:i])
 		}
 	}
-	return nil, fmt.Errorf("line 1: want the header %s, found %.40q", strings.Join(names, ","), lines[0])
+	return nil, fmt.Errorf("line %d: want the header %s, found %.40q", first, strings.Join(names, ","), lines[0])
 }
 
 func (t *Table) matchHeader(line string, names []string) bool {
@@ -62,7 +64,7 @@ func (t *Table) checkHeader(titles []string) error {
 	}
 	for i, title := range titles {
 		if cells := t.pick(t.cells(title)); !slices.Contains(cells, "") && slices.ContainsFunc(cells, number.MatchString) {
-			return fmt.Errorf("line %d: a row above the header, which is on line %d", i+1, t.headerLine)
+			return fmt.Errorf("line %d: a row above the header, which is on line %d", t.headerLine-len(titles)+i, t.headerLine)
 		}
 	}
 	return nil

@@ -2,6 +2,8 @@
 package csv
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"math/big"
 	"regexp"
@@ -18,7 +20,7 @@ type format struct{}
 
 func (format) Name() string { return "csv" }
 
-func (format) Parse(text string) (rows []plugin.Row, err error) {
+func (format) Parse(ctx context.Context, text string) (rows []plugin.Row, err error) {
 	t, err := table.Open(text, "code", "amount")
 	if err != nil {
 		return nil, err
@@ -30,7 +32,7 @@ func (format) Parse(text string) (rows []plugin.Row, err error) {
 	var sum, amount big.Rat
 	err = t.Each(func(cells []string) error {
 		row, err := plugin.NewRow(cells[0], cells[1], mark)
-		if err != nil {
+		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
 		amount.SetString(row.Amount)

@@ -3,6 +3,8 @@
 package jsonl
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,7 +21,7 @@ type format struct{}
 
 func (format) Name() string { return "jsonl" }
 
-func (format) Parse(text string) (rows []plugin.Row, err error) {
+func (format) Parse(ctx context.Context, text string) (rows []plugin.Row, err error) {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
@@ -28,7 +30,7 @@ func (format) Parse(text string) (rows []plugin.Row, err error) {
 			continue
 		}
 		row, err := parseLine(line)
-		if err != nil {
+		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return nil, fmt.Errorf("line %d: %w", number, err)
 		}
 		rows = append(rows, row)
