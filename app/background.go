@@ -30,7 +30,7 @@ func (a *App) goBackground(label step.Label, fn func(context.Context) error, end
 		b.calls = map[*step.Call]bool{}
 	}
 	var call *step.Call
-	call = step.Go(b.ctx, label, fn, func(err error, _ bool) {
+	call = step.GoBackground(b.ctx, label, fn, func(err error, _ bool) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
 		if b.ctx.Err() == nil {

@@ -46,7 +46,7 @@ func (g *Graph) supervise(ctx context.Context, h *hook) *loop {
 	h.disposed = false
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	l := &loop{ctx: &watchedContext{Context: ctx}, cancel: cancel}
-	l.call = step.Go(l.ctx, h.label("run"), h.Run, func(err error, _ bool) {
+	l.call = step.GoBackground(l.ctx, h.label("run"), h.Run, func(err error, _ bool) {
 		switch {
 		case ctx.Err() != nil:
 		case err == nil:

@@ -39,7 +39,16 @@ type Call struct {
 // is called on the same goroutine, unless it is nil; late tells it that the
 // call had been given up on.
 func Go(ctx context.Context, label Label, fn func(context.Context) error, then func(err error, late bool)) *Call {
-	c := &Call{ctx: ctx, done: make(chan struct{}), action: label.Action, subject: label.Subject, since: time.Now()}
+	return begin(&Call{ctx: ctx, awaited: true}, label, fn, then)
+}
+
+// GoBackground is Go for a call that nothing waits for until [Runner.Await].
+func GoBackground(ctx context.Context, label Label, fn func(context.Context) error, then func(err error, late bool)) *Call {
+	return begin(&Call{ctx: ctx}, label, fn, then)
+}
+
+func begin(c *Call, label Label, fn func(context.Context) error, then func(error, bool)) *Call {
+	c.done, c.action, c.subject, c.since = make(chan struct{}), label.Action, label.Subject, time.Now()
 	c.enlist()
 	go c.run(fn, then)
 	return c

@@ -31,7 +31,9 @@ func (r Runner) Within(ctx context.Context, share time.Duration, label Label, fn
 
 // Await waits up to share for a call that has been asked to end.
 func (r Runner) Await(share time.Duration, c *Call) error {
-	c.Relabel(c.progress().Label)
+	c.mu.Lock()
+	c.awaited, c.since = true, time.Now()
+	c.mu.Unlock()
 	ctx, cancel := context.WithTimeout(context.Background(), share-grace(share))
 	defer cancel()
 	_, err := r.await(ctx, c, func() time.Duration { return grace(share) })
@@ -73,10 +75,6 @@ func (r Runner) patience(ctx context.Context, began time.Time) time.Duration {
 // await returns when c has ended, or gives it up once ctx has been over for
 // the grace. Overdue reports that ctx ended first.
 func (r Runner) await(ctx context.Context, c *Call, grace func() time.Duration) (overdue bool, err error) {
-	c.mu.Lock()
-	c.awaited = true
-	c.mu.Unlock()
-
 	if r.Ended != nil {
 		defer func() { r.Ended(c.progress(), err) }()
 	}
