@@ -19,7 +19,6 @@ const defaultStartTimeout = time.Minute
 
 // progress is how far the application's starts have come.
 type progress struct {
-	built      bool
 	refreshed  bool  // ContextRefreshed has been sent
 	ran        bool  // a start has succeeded
 	failure    error // of the start that closed the application
@@ -133,8 +132,7 @@ func (startTimeoutError) Unwrap() error { return context.DeadlineExceeded }
 
 func (a *App) build(ctx context.Context, p *parts) error {
 	a.mu.Lock()
-	built := a.progress.built
-	a.progress.built = true
+	built := a.progress.refreshed // no start follows one that fell short of that
 	a.mu.Unlock()
 	if built {
 		return nil

@@ -125,6 +125,5 @@ func (a *Assembly) add(c *Component, node lifecycle.Node) {
 	if c.Assumed != nil {
 		a.Graph.Assume(c.Handle, c.Assumed.Handle)
 	}
-	a.added++
-	c.sequence, a.newest = a.added, c
+	a.newest = c
 }

@@ -52,7 +52,6 @@ type Assembly struct {
 	components []*Component // byEntry, followed by those for fx's hooks
 	owners     traits.Owners
 	launched   []*Component // blocking constructors
-	added      int
 	newest     *Component
 	first      bool // the First components are still being built
 	fx         fxProgress

@@ -22,7 +22,6 @@ type Component struct {
 	given     bool // dig has been given its values; used only on the resolver
 	args      []reflect.Value
 	values    []reflect.Value     // one for each output, once built
-	sequence  int                 // its place among those added to the graph, from 1
 	lifecycle *fxbridge.Lifecycle // if it takes one
 	scope     *bus.Bus            // if it has listeners or takes the bus
 	future    chan struct{}       // closed when a blocking constructor has ended

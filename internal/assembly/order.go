@@ -52,7 +52,7 @@ func (r *Record) orderLast(g *lifecycle.Graph, listeners *audience, newest *life
 	}
 	for published := range publishes(r.Entry) {
 		for _, event := range listeners.events {
-			if !published.AssignableTo(event) && !event.AssignableTo(published) {
+			if !mayPass(published, event) {
 				continue
 			}
 			for _, listener := range listeners.byEvent[event] {
@@ -62,6 +62,10 @@ func (r *Record) orderLast(g *lifecycle.Graph, listeners *audience, newest *life
 		}
 	}
 }
+
+// mayPass reports whether an event can pass between a publisher of one of the
+// types and a listener of the other, either of which may be an interface.
+func mayPass(a, b reflect.Type) bool { return a.AssignableTo(b) || b.AssignableTo(a) }
 
 // publishes yields the event of each Publisher that e takes.
 func publishes(e *wiring.Entry) iter.Seq[reflect.Type] {

@@ -2,7 +2,6 @@ package assembly
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -127,7 +126,10 @@ func (a *Assembly) listenersByEvent() map[reflect.Type]*wiring.Entry {
 
 // meets reports whether an event can pass between t and one of the other side.
 func meets(t reflect.Type, others map[reflect.Type]*wiring.Entry) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Keys(others)), func(other reflect.Type) bool {
-		return t.AssignableTo(other) || other.AssignableTo(t)
-	})
+	for other := range others {
+		if mayPass(t, other) {
+			return true
+		}
+	}
+	return false
 }

@@ -11,7 +11,6 @@ import (
 // Namesake is one of the functions that share an ID, as the instances of a
 // generic function do.
 type Namesake struct {
-	Nth   int    // its place among them as they are written, from 0
 	Gives string // its first type, if it has one
 }
 
@@ -25,24 +24,18 @@ func (s *Survey) Forecast() map[ID][]Namesake {
 		f.runInputs(invoke)
 	}
 
-	type place struct {
-		id  ID
-		nth int
-	}
-	places, written, names := make(map[*function]place, len(s.functions)), map[ID]int{}, map[uintptr]string{}
+	ids, names := make(map[*function]ID, len(s.functions)), map[uintptr]string{}
 	for _, fn := range s.functions {
-		id := ID{Name: fn.cachedName(names), Module: fn.scope.name}
-		places[fn] = place{id: id, nth: written[id]}
-		written[id]++
+		ids[fn] = ID{Name: fn.cachedName(names), Module: fn.scope.name}
 	}
 	runs := map[ID][]Namesake{}
 	for _, fn := range f.order {
-		if p, users := places[fn]; users {
-			namesake := Namesake{Nth: p.nth}
+		if id, users := ids[fn]; users {
+			var namesake Namesake
 			if len(fn.Outputs) > 0 {
 				namesake.Gives = keyName(fn.Outputs[0].Key)
 			}
-			runs[p.id] = append(runs[p.id], namesake)
+			runs[id] = append(runs[id], namesake)
 		}
 	}
 	return runs

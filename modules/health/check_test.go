@@ -25,25 +25,14 @@ func check(name string, fn func(context.Context) error) app.Option {
 	return health.Check(name, func(_ *app.App, ctx context.Context) error { return fn(ctx) })
 }
 
-func sleeps(d time.Duration) func(context.Context) error {
-	return func(ctx context.Context) error {
-		select {
-		case <-time.After(d):
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
 func TestChecksRunConcurrentlyWithATimeout(t *testing.T) {
 	for timeout, want := range map[time.Duration]time.Duration{0: 800 * time.Millisecond, time.Minute: time.Minute} {
 		inBubble(t, func(t *testing.T, admin *st.Pipes) {
 			apptest.Start(t,
 				health.Module(health.Config{Listener: admin, CheckTimeout: timeout}),
-				check("a", sleeps(700*time.Millisecond)),
-				check("b", sleeps(time.Hour)),
-				check("c", sleeps(700*time.Millisecond)),
+				check("a", testkit.Sleeps(700*time.Millisecond)),
+				check("b", testkit.Sleeps(time.Hour)),
+				check("c", testkit.Sleeps(700*time.Millisecond)),
 				check("d", func(context.Context) error { return errors.New("the password is wrong") }),
 				check("e", func(context.Context) error { panic("broken") }),
 				check("f", func(context.Context) error { runtime.Goexit(); return nil }),
@@ -129,5 +118,5 @@ func TestRunningCheckIsCancelledAndAwaitedBeforeItsComponentCloses(t *testing.T)
 }
 
 func TestCheckNeedsNoModule(t *testing.T) {
-	testkit.NoError(t, app.Validate(check("unused", sleeps(0))))
+	testkit.NoError(t, app.Validate(check("unused", testkit.Sleeps(0))))
 }

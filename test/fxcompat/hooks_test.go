@@ -23,17 +23,6 @@ func appending(hooks ...fx.Hook) fx.Option {
 	})
 }
 
-func sleeping(d time.Duration) func(context.Context) error {
-	return func(ctx context.Context) error {
-		select {
-		case <-time.After(d):
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
 func TestWhichStopsFollowAFailure(t *testing.T) {
 	var j journal
 	stop := func(name string) fx.Hook { return fx.Hook{OnStop: j.Step("stop " + name)} }
@@ -160,14 +149,14 @@ func TestTimeouts(t *testing.T) {
 		timesOut bool
 	}{
 		"building has no limit":           {[]fx.Option{slowBuild}, false},
-		"StartTimeout spares building":    {[]fx.Option{fx.StartTimeout(time.Second), slowBuild, appending(fx.StartHook(sleeping(999 * time.Millisecond)))}, false},
-		"StartTimeout bounds hooks":       {[]fx.Option{fx.StartTimeout(time.Second), appending(fx.StartHook(sleeping(1001 * time.Millisecond)))}, true},
-		"StartTimeout may be long":        {[]fx.Option{fx.Options(fx.StartTimeout(time.Hour)), appending(fx.StartHook(sleeping(59 * time.Minute)))}, false},
-		"hooks have a limit unstated":     {[]fx.Option{appending(fx.StartHook(sleeping(61 * time.Second)))}, true},
-		"one hook gets all StopTimeout":   {[]fx.Option{fx.StopTimeout(time.Minute), appending(fx.StopHook(sleeping(time.Minute - 1)))}, false},
-		"two hooks share all StopTimeout": {[]fx.Option{fx.StopTimeout(time.Minute), appending(fx.StopHook(sleeping(10*time.Second)), fx.StopHook(sleeping(49*time.Second)))}, false},
-		"a later hook gets what is left":  {[]fx.Option{fx.StopTimeout(time.Minute), appending(fx.StopHook(sleeping(49*time.Second)), fx.StopHook(sleeping(10*time.Second)))}, false},
-		"StopTimeout bounds hooks":        {[]fx.Option{fx.StopTimeout(time.Second), appending(fx.StopHook(sleeping(2 * time.Second)))}, true},
+		"StartTimeout spares building":    {[]fx.Option{fx.StartTimeout(time.Second), slowBuild, appending(fx.StartHook(testkit.Sleeps(999 * time.Millisecond)))}, false},
+		"StartTimeout bounds hooks":       {[]fx.Option{fx.StartTimeout(time.Second), appending(fx.StartHook(testkit.Sleeps(1001 * time.Millisecond)))}, true},
+		"StartTimeout may be long":        {[]fx.Option{fx.Options(fx.StartTimeout(time.Hour)), appending(fx.StartHook(testkit.Sleeps(59 * time.Minute)))}, false},
+		"hooks have a limit unstated":     {[]fx.Option{appending(fx.StartHook(testkit.Sleeps(61 * time.Second)))}, true},
+		"one hook gets all StopTimeout":   {[]fx.Option{fx.StopTimeout(time.Minute), appending(fx.StopHook(testkit.Sleeps(time.Minute - 1)))}, false},
+		"two hooks share all StopTimeout": {[]fx.Option{fx.StopTimeout(time.Minute), appending(fx.StopHook(testkit.Sleeps(10*time.Second)), fx.StopHook(testkit.Sleeps(49*time.Second)))}, false},
+		"a later hook gets what is left":  {[]fx.Option{fx.StopTimeout(time.Minute), appending(fx.StopHook(testkit.Sleeps(49*time.Second)), fx.StopHook(testkit.Sleeps(10*time.Second)))}, false},
+		"StopTimeout bounds hooks":        {[]fx.Option{fx.StopTimeout(time.Second), appending(fx.StopHook(testkit.Sleeps(2 * time.Second)))}, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -195,7 +184,7 @@ func TestAppProvideMakesTheSameHooksConcurrent(t *testing.T) {
 		fx.In
 		Lifecycle fx.Lifecycle
 	}
-	second := sleeping(time.Second)
+	second := testkit.Sleeps(time.Second)
 	constructors := []any{
 		func(lc fx.Lifecycle) *DB { lc.Append(fx.StartStopHook(second, second)); return nil },
 		func(p params) *Repo { p.Lifecycle.Append(fx.StartStopHook(second, second)); return nil },
